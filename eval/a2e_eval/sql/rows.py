@@ -18,7 +18,7 @@ from a2e_eval.scoring.not_applicable import unfolded
 from a2e_eval.sql.sources import Source
 from a2e_eval.sql.tables import PREVIEW, TableName
 from a2e_monitor.signals import attached_logs
-from a2e_monitor.trajectory.otlp import decoded
+from a2e_monitor.trajectory.otlp import fields_of
 from a2e_monitor.trajectory.tree import read_spans
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ def _span_rows(trace: ExportTraceServiceRequest) -> Iterator[JsonObject]:
             "model": span.model(),
             "input": span.input_text(),
             "output": span.output(),
-            "attributes": {pair.key: decoded(pair.value) for pair in raw.attributes},
+            "attributes": fields_of(raw.attributes),
         }
 
 

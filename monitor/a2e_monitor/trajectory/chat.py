@@ -141,11 +141,12 @@ def read_tool(value: Any) -> ToolSpec | None:
     tool = inner if isinstance(inner, dict) else value
     if not (name := _word(first_of(tool, "name", "type"))) or name == "function":
         return None
-    spec = ToolSpec(name=plain_name(name), description=_word(tool.get("description")) or "")
+    name, description = plain_name(name), _word(tool.get("description")) or ""
     schema = parsed(first_of(tool, "parameters", "input_schema", "inputSchema", "parameters_json_schema"))
-    if isinstance(schema, dict):
-        spec.parameters = schema["json"] if isinstance(schema.get("json"), dict) else schema  # Bedrock wraps it.
-    return spec
+    if not isinstance(schema, dict):
+        return ToolSpec(name=name, description=description)
+    schema = schema["json"] if isinstance(schema.get("json"), dict) else schema  # Bedrock wraps it.
+    return ToolSpec(name=name, description=description, parameters=schema)
 
 
 def first_of(item: dict[str, Any], *names: str) -> Any:

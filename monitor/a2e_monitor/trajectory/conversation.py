@@ -75,43 +75,55 @@ class Conversation:
             self.messages.append(Message(role="assistant", content=answer, span_id=span.id))
 
     def _add_reply(self, reply: Sequence[ChatMessage], requested_calls: Sequence[RequestedCall], span: Span) -> None:
-        calls = [call for requested in requested_calls if (call := self._toolbox.call_of(requested))]
-        answers = [
-            answer_in(requested.request.arguments)
-            for requested in requested_calls
-            if self._toolbox.is_answer(requested.request.name)
-        ]
-        text = "\n".join(message.text for message in reply if message.text)
-        if answers and not calls and text.strip() == answers[-1].strip():
-            answers = []
-        reasoning = "\n".join(message.reasoning for message in reply if message.reasoning) or None
-        images = [image for message in reply for image in message.images]
-        is_silent = bool(reply) and not requested_calls and not any(message.hidden for message in reply)
-        if text or calls or reasoning or images or is_silent:
-            requests = [ToolRequest(id=call.call_id or "", name=call.name, arguments=call.arguments) for call in calls]
+        calls, requests, answer = list[ToolCall](), list[ToolRequest](), None
+        for requested in requested_calls:
+            if call := self._toolbox.call_of(requested):
+                calls.append(call)
+                requests.append(ToolRequest(id=call.call_id or "", name=call.name, arguments=call.arguments))
+            elif self._toolbox.is_answer(requested.request.name):
+                answer = answer_in(requested.request.arguments)
+        said = reply[0] if len(reply) == 1 else _joined(reply)
+        is_silent = bool(reply) and not requested_calls and not said.hidden
+        if said.text or calls or said.reasoning or said.images or is_silent:
             self.messages.append(
                 Message(
                     role="assistant",
-                    content=text,
-                    images=images,
-                    reasoning=reasoning,
+                    content=said.text,
+                    images=said.images,
+                    reasoning=said.reasoning or None,
                     tool_calls=requests,
-                    name=next((message.name for message in reply if message.name), None),
+                    name=said.name or None,
                     span_id=span.id,
                 )
             )
-        self.tool_calls += calls
-        self.messages += [
-            Message(
-                role="tool",
-                content=call.result or "",
-                tool_call_id=call.call_id,
-                name=call.name,
-                error=bool(call.error),
-                span_id=call.span_id,
+        for call in calls:
+            self._add_result(call)
+        if answer and (calls or said.text.strip() != answer.strip()):
+            self.messages.append(Message(role="assistant", content=answer, span_id=span.id))
+
+    def _add_result(self, call: ToolCall) -> None:
+        self.tool_calls.append(call)
+        if call.result is not None or call.error:
+            self.messages.append(
+                Message(
+                    role="tool",
+                    content=call.result or "",
+                    tool_call_id=call.call_id,
+                    name=call.name,
+                    error=bool(call.error),
+                    span_id=call.span_id,
+                )
             )
-            for call in calls
-            if call.result is not None or call.error
-        ]
-        if answers and answers[-1]:
-            self.messages.append(Message(role="assistant", content=answers[-1], span_id=span.id))
+
+
+def _joined(reply: Sequence[ChatMessage]) -> ChatMessage:
+    if not reply:
+        return ChatMessage("assistant")
+    return ChatMessage(
+        "assistant",
+        "\n".join(message.text for message in reply if message.text),
+        images=[image for message in reply for image in message.images],
+        reasoning="\n".join(message.reasoning for message in reply if message.reasoning),
+        name=next((message.name for message in reply if message.name), None),
+        hidden=any(message.hidden for message in reply),
+    )

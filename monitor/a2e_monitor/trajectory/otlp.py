@@ -1,4 +1,4 @@
-"""The attributes, events and log records of one OTLP span. A value is decoded only when it is asked for."""
+"""The attributes, events and log records of one OTLP span."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -14,7 +14,8 @@ from a2e_monitor.trajectory.payloads import MAX_DEPTH, as_text
 
 HIDDEN = "__REDACTED__"
 
-Fields = dict[str, KeyValue]
+# Decoded values by key. A span may leave a long attribute as an `AnyValue`, so read those through `OtlpSpan.value`.
+Fields = dict[str, Any]
 # The items of each flattened list, by index.
 Lists = dict[str, dict[int, Fields]]
 
@@ -49,16 +50,16 @@ class OtlpSpan:
         """The first of these attributes that is there and not hidden."""
         attributes = self.attributes
         for name in names:
-            if name in attributes and (value := decoded(attributes[name].value)) is not None and value != HIDDEN:
-                return value
+            if name in attributes and (value := attributes[name]) is not None and value != HIDDEN:
+                return decoded(value) if type(value) is AnyValue else value
         return None
 
     def text(self, *names: str) -> str | None:
         """As `value`, with other values than text as JSON. It is called too often to be built on `value`."""
         attributes = self.attributes
         for name in names:
-            if name in attributes and (value := decoded(attributes[name].value)) is not None and value != HIDDEN:
-                return value if type(value) is str else as_text(value)
+            if name in attributes and (value := attributes[name]) is not None and value != HIDDEN:
+                return value if type(value) is str else as_text(self.value(name))
         return None
 
     def number(self, *names: str) -> float | None:
@@ -69,15 +70,15 @@ class OtlpSpan:
         return None
 
     def hides(self, *names: str) -> bool:
-        return HIDDEN in [self.attributes[name].value.string_value for name in names if name in self.attributes]
+        return HIDDEN in map(self.attributes.get, names)
 
     def listed(self, prefix: str) -> list[Fields]:
         """The items of a flattened list: `a.10.x` is field `x` of an item of `a`, and comes after `a.2.x`."""
         if self.lists is None:
             self.lists = {}
-            for key, pair in self.attributes.items():
+            for key, value in self.attributes.items():
                 if place := place_of(key):
-                    self.lists.setdefault(place[0], {}).setdefault(place[1], {})[place[2]] = pair
+                    self.lists.setdefault(place[0], {}).setdefault(place[1], {})[place[2]] = value
         items = self.lists.get(prefix)
         return [items[index] for index in sorted(items)] if items else []
 
@@ -91,6 +92,11 @@ def _log_event(record: LogRecord) -> Event:
 
 def _fields(pairs: Iterable[KeyValue]) -> dict[str, Any]:
     return {pair.key: value for pair in pairs if (value := decoded(pair.value)) != HIDDEN}
+
+
+def fields_of(pairs: Iterable[KeyValue]) -> Fields:
+    """Most values are text, which needs no call of `decoded`."""
+    return {pair.key: pair.value.string_value or decoded(pair.value) for pair in pairs}
 
 
 @lru_cache(maxsize=1 << 14)

@@ -12,12 +12,15 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from a2e_monitor.trajectory.otlp import Fields, Lists, place_of
+from a2e_monitor.trajectory.otlp import Fields, Lists, decoded, fields_of, place_of
 
 # A span with fewer attributes holds little history, and is quicker to read directly.
 MANY_ATTRIBUTES = 24
 # The most bytes of attributes that are remembered at a time.
 KEPT_BYTES = 16 << 20
+_LONG_BYTES = 2000
+# The roles and texts of a system prompt and a question.
+_START_ATTRIBUTES = 4
 
 
 def _undecoded_span() -> Any:
@@ -37,10 +40,11 @@ _UndecodedSpan = _undecoded_span()
 @dataclass(slots=True, eq=False)
 class _Attribute:
     key: str
-    pair: KeyValue
-    item: tuple[str, int] | None
-    """Its flattened list, and its index there."""
-    field: str
+    value: Any
+    list_name: str | None = None
+    """Its flattened list, with its item's index and its field there."""
+    index: int = 0
+    field: str = ""
 
 
 class Repeats:
@@ -48,35 +52,44 @@ class Repeats:
 
     def __init__(self) -> None:
         self._known: dict[bytes, _Attribute] = {}
-        self._items: dict[tuple[_Attribute, ...], Fields] = {}
         self._size = 0
+        # By how a list starts, which tells agents apart: its attributes and items in the last span that had it.
+        self._last: dict[tuple[_Attribute, ...], tuple[list[_Attribute], dict[int, Fields]]] = {}
 
     def attributes_of(self, span: Span) -> tuple[Fields, Lists | None]:
         """Its attributes by key, and its flattened lists if they came cheaply."""
         pairs = span.attributes
         if len(pairs) < MANY_ATTRIBUTES:
-            return {pair.key: pair for pair in pairs}, None
+            return fields_of(pairs), None
         if self._size > KEPT_BYTES:
             self._known, self._size = {}, 0
         known, undecoded = self._known.get, _UndecodedSpan.FromString(span.SerializeToString()).attributes[:]
         found = [known(data) or self._add(data, pairs[at]) for at, data in enumerate(undecoded)]
-        attributes = {each.key: each.pair for each in found}
-        # Where a key comes twice, only its last value is in its list.
-        return attributes, self._lists(found) if len(attributes) == len(found) else None
+        attributes = {each.key: each.value for each in found}
+        if len(attributes) < len(found):  # A key comes twice, and only its last value counts.
+            return attributes, None
+        lists: dict[str, list[_Attribute]] = {}
+        for name, run in groupby(found, attrgetter("list_name")):
+            if name is not None:
+                lists.setdefault(name, []).extend(run)
+        return attributes, {name: self._items(own) for name, own in lists.items()}
 
     def _add(self, data: bytes, pair: KeyValue) -> _Attribute:
-        place = place_of(key := pair.key)
-        added = self._known[data] = _Attribute(key, pair, place and place[:2], place[2] if place else "")
+        place, value = place_of(key := pair.key), pair.value
+        # A request's whole body is rarely read when its messages are listed too.
+        if place or len(data) < _LONG_BYTES or not value.HasField("string_value"):
+            value = value.string_value or decoded(value)
+        added = self._known[data] = _Attribute(key, value, *place) if place else _Attribute(key, value)
         self._size += len(data)
         return added
 
-    def _lists(self, found: list[_Attribute]) -> Lists:
-        lists: Lists = {}
-        for item, run in groupby(found, attrgetter("item")):
-            if item:
-                if (fields := self._items.get(own := tuple(run))) is None:
-                    fields = self._items[own] = {each.field: each.pair for each in own}
-                name, index = item
-                items = lists.get(name) or lists.setdefault(name, {})
-                items[index] = items[index] | fields if index in items else fields
-        return lists
+    def _items(self, attributes: list[_Attribute]) -> dict[int, Fields]:
+        """Where the list goes on from an earlier span's, only the rest is sorted into items."""
+        start = tuple(attributes[:_START_ATTRIBUTES])
+        before, items = self._last.get(start, ([], {}))
+        known, items = (len(before), items.copy()) if attributes[: len(before)] == before else (0, {})
+        for index, run in groupby(attributes[known:], attrgetter("index")):
+            fields = {each.field: each.value for each in run}
+            items[index] = items[index] | fields if index in items else fields
+        self._last[start] = attributes, items
+        return items

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar, Self
 
-from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from a2e.records.messages import ToolSpec
@@ -74,7 +73,7 @@ class Span(OtlpSpan, ABC):
 
     parent: "Span | None" = None
     orphan = False
-    resource: Mapping[str, KeyValue] = {}
+    resource: Mapping[str, Any] = {}
 
     def __init__(self, raw: trace_pb2.Span, scope: str, attributes: Fields, cache: dict[Hashable, Any]) -> None:
         super().__init__(raw, scope, attributes)
@@ -155,8 +154,8 @@ class Span(OtlpSpan, ABC):
         return self.label(self.text(*self.USER))
 
     def release(self) -> str | None:
-        stated = self.resource.get("service.version") or self.resource.get("langfuse.release")
-        return self.text("langfuse.release") or (stated.value.string_value if stated else None)
+        stated = self.resource.get("service.version", self.resource.get("langfuse.release"))
+        return self.text("langfuse.release") or (stated if isinstance(stated, str) else None)
 
     def metadata(self) -> dict[str, Any]:
         whole = parsed(self.value("metadata"))

@@ -7,6 +7,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, ResourceLogs
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from a2e_monitor.trajectory.dialects import dialect_of
+from a2e_monitor.trajectory.otlp import fields_of
 from a2e_monitor.trajectory.repeats import Repeats
 from a2e_monitor.trajectory.spans import Span, by_time
 
@@ -19,7 +20,7 @@ def read_spans(resource_spans: Iterable[trace_pb2.ResourceSpans], resource_logs:
     cache: dict[Hashable, Any] = {}
     repeats = Repeats()
     for resource in resource_spans:
-        shared = {pair.key: pair for pair in resource.resource.attributes}
+        shared = fields_of(resource.resource.attributes)
         for scoped in resource.scope_spans:
             scope = scoped.scope.name
             for raw in scoped.spans:

@@ -4,7 +4,7 @@ from typing import Any
 
 from a2e.records.messages import Role
 from a2e_monitor.trajectory.chat import ROLES, CallRequest, ChatMessage, read_result
-from a2e_monitor.trajectory.otlp import HIDDEN, Fields, decoded, place_of
+from a2e_monitor.trajectory.otlp import HIDDEN, Fields, place_of
 from a2e_monitor.trajectory.payloads import as_text, objects, parsed
 from a2e_monitor.trajectory.spans import Span
 
@@ -20,9 +20,8 @@ def read_flattened(span: Span, items: list[Fields], default: Role | None = None)
     return messages
 
 
-def _read_item(span: Span, fields: Fields, default: Role | None) -> list[ChatMessage]:
+def _read_item(span: Span, values: Fields, default: Role | None) -> list[ChatMessage]:
     """Known by its values, as a reply comes again in the next request, and a message under another index."""
-    values = {name: pair.value.string_value or decoded(pair.value) for name, pair in fields.items()}
     try:
         has_role = "role" not in values and values.get("message.role") in ROLES
         key = (None if has_role else default, *values, *values.values())
@@ -35,8 +34,7 @@ def _read_item(span: Span, fields: Fields, default: Role | None) -> list[ChatMes
 
 
 def role_of(fields: Fields) -> Role | None:
-    pair = fields.get("message.role") or fields.get("role")
-    return ROLES.get(pair.value.string_value.lower()) if pair else None
+    return ROLES.get(str(fields.get("message.role", fields.get("role"))).lower())
 
 
 def _unflatten(values: dict[str, Any], default: Role | None) -> list[ChatMessage]:

@@ -50,7 +50,7 @@ class ImportedSpan(OpenInferenceSpan):
         return keys.INSTANT in self.attributes
 
     def subagent_ids(self) -> list[str]:
-        return [pair.value.string_value for fields in self.listed(keys.SUBAGENTS) for pair in fields.values()]
+        return [str(value) for fields in self.listed(keys.SUBAGENTS) for value in fields.values()]
 
     def question(self) -> str | None:
         """Also on a run's first reply, for as long as the run has no root."""

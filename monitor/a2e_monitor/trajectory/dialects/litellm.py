@@ -6,7 +6,6 @@ from typing import Any
 from a2e_monitor.trajectory.chat import CallRequest, ChatMessage, read_messages
 from a2e_monitor.trajectory.dialects.bodies import read_usage
 from a2e_monitor.trajectory.dialects.openllmetry import OpenLLMetrySpan
-from a2e_monitor.trajectory.otlp import decoded
 from a2e_monitor.trajectory.payloads import as_text, parsed
 from a2e_monitor.trajectory.spans import Counts, Lookup
 
@@ -34,12 +33,9 @@ class LiteLLMSpan(OpenLLMetrySpan):
 
     def reply(self) -> list[ChatMessage]:
         """Its output messages lack the tool calls. Those are listed apart, without their ids."""
-        listed = [
-            {name: decoded(pair.value) for name, pair in each.items()} for each in self.listed("gen_ai.completion")
-        ]
         calls = [
             CallRequest("", as_text(each["function_call.name"]), each.get("function_call.arguments", {}))
-            for each in listed
+            for each in self.listed("gen_ai.completion")
             if "function_call.name" in each
         ]
         if not calls:

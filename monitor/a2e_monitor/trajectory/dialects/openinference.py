@@ -10,7 +10,6 @@ from a2e_monitor.trajectory.dialects import frameworks
 from a2e_monitor.trajectory.dialects.bodies import read_reply, read_request
 from a2e_monitor.trajectory.dialects.flattened import read_flattened
 from a2e_monitor.trajectory.dialects.genai import GenAISpan
-from a2e_monitor.trajectory.otlp import decoded
 from a2e_monitor.trajectory.payloads import objects, parsed
 from a2e_monitor.trajectory.spans import Counts, Lookup, ToolRun
 
@@ -90,9 +89,7 @@ class OpenInferenceSpan(GenAISpan):
         return read_reply(self.text("llm.choices.0.completion.text", *self.OUTPUT, "gen_ai.completion"))
 
     def offered_tools(self) -> list[ToolSpec]:
-        schemas = [
-            decoded(pair.value) for fields in self.listed("llm.tools") if (pair := fields.get("tool.json_schema"))
-        ]
+        schemas = [fields["tool.json_schema"] for fields in self.listed("llm.tools") if "tool.json_schema" in fields]
         if not schemas and "llm.tools" not in self.attributes:
             return super().offered_tools()
         specs = [spec for schema in schemas or [self.value("llm.tools")] for spec in self.tools_in(schema)]
@@ -129,7 +126,7 @@ class OpenInferenceSpan(GenAISpan):
 
     def documents(self) -> list[dict[str, Any]]:
         listed = [
-            {name.removeprefix("document."): decoded(pair.value) for name, pair in fields.items()}
+            {name.removeprefix("document."): value for name, value in fields.items()}
             for fields in self.listed("retrieval.documents") or self.listed("reranker.output_documents")
         ]
         returned = parsed(self.output())  # SDKs without attributes for documents record the retriever's return value.

@@ -7,7 +7,6 @@ from a2e_monitor.trajectory import keys
 from a2e_monitor.trajectory.chat import first_of, read_tools
 from a2e_monitor.trajectory.dialects.frameworks import call_input
 from a2e_monitor.trajectory.dialects.openinference import OpenInferenceSpan
-from a2e_monitor.trajectory.otlp import decoded
 from a2e_monitor.trajectory.payloads import as_text, parsed, unquoted
 from a2e_monitor.trajectory.spans import Lookup
 
@@ -49,9 +48,7 @@ class OpenLLMetrySpan(OpenInferenceSpan):
         return _returned(super().output())
 
     def offered_tools(self) -> list[ToolSpec]:
-        listed = self.listed("llm.request.functions")
-        functions = [{name: decoded(pair.value) for name, pair in fields.items()} for fields in listed]
-        return read_tools(functions) or super().offered_tools()
+        return read_tools(self.listed("llm.request.functions")) or super().offered_tools()
 
     def tool_arguments(self) -> Any:
         return _langchain_input(super().tool_arguments())
