@@ -70,6 +70,8 @@ def test_pass_k():
     assert [pass_hat_k(counts, k) for k in (1, 2, 4)] == pytest.approx([1 / 2, (1 + 1 / 6) / 3, 1 / 3])
     assert [pass_at_k(counts, k) for k in (1, 2, 4)] == pytest.approx([1 / 2, (1 + 5 / 6) / 3, 2 / 3])
     assert pass_hat_k([(2, 2), (0, 1)], 2) == 1
+    for k in (1, 40, 700, 701, 834):
+        assert pass_hat_k([(700, 834)], k) == comb(700, k) / comb(834, k)
 
 
 def test_kappa():

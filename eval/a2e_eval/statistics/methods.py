@@ -1,8 +1,10 @@
 """The statistics behind every summary. Each is small, and says why it is that method."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from math import comb, dist, fsum, hypot, sqrt
+from functools import lru_cache
+from math import dist, fsum, hypot, sqrt
 from statistics import fmean
 
 from a2e.records.scores import Scale
@@ -136,7 +138,17 @@ def pass_hat_k(counts: Sequence[tuple[int, int]], k: int) -> float:
 
     A sample with fewer than k tries cannot say, and is left out.
     """
-    return fmean(comb(passes, k) / comb(tries, k) for passes, tries in counts if tries >= k)
+    return fmean([_all_pass(passes, tries)[k] for passes, tries in counts if tries >= k])
+
+
+@lru_cache(maxsize=4096)
+def _all_pass(passes: int, tries: int) -> Sequence[float]:
+    """`comb(passes, k) / comb(tries, k)` for each k from 0. Each follows from the last, which is far quicker."""
+    chances, passing, every = array("d"), 1, 1
+    for k in range(tries + 1):
+        chances.append(passing / every)
+        passing, every = passing * (passes - k) // (k + 1), every * (tries - k) // (k + 1)
+    return chances
 
 
 def pass_at_k(counts: Sequence[tuple[int, int]], k: int) -> float:
