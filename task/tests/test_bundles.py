@@ -11,10 +11,12 @@ from pathlib import Path
 import pandas
 import pytest
 
+from a2e import other_cores
 from a2e.errors import CheckFailed, UsageError
-from a2e_eval.bundles import layout
+from a2e_eval.bundles import layout, read, trace_lines, write
 from a2e_eval.bundles.places import writing
 from a2e_eval.bundles.read import inspect_bundle, open_bundle
+from a2e_eval.bundles.transfer import export_bundle
 from testkit.bundles import contents, edit
 from testkit.mock_model import MockModel
 from testkit.prerequisites import ROOT
@@ -69,6 +71,22 @@ def test_export_import_and_export_again_give_the_same_bytes(server, bundle, tmp_
         "logs",
     }
     assert json.loads((bundle / "evaluations.json").read_text())["trace_scores"][0]["metric"] == "polite"
+
+
+async def test_several_processes_write_and_read_the_same_traces(bundle, tmp_path, monkeypatch):
+    monkeypatch.setattr(other_cores, "core_count", lambda: 2)
+    monkeypatch.setattr(read, "MANY_BYTES", 0)
+    monkeypatch.setattr(write, "MANY_TRACES", 0)
+    for module in (write, trace_lines):
+        monkeypatch.setattr(module, "BATCH_BYTES", 40_000)
+    with open_bundle(str(bundle)) as opened:
+        await export_bundle(opened, str(tmp_path / "again"))
+    assert contents(tmp_path / "again") == contents(bundle)
+    lines = (bundle / "traces.jsonl").read_bytes().splitlines(keepends=True)
+    lines[8] = lines[10] = b'{"resourceSpans": 3}\n'
+    (bundle / "traces.jsonl").write_bytes(b"".join(lines))
+    unreadable = [fault for fault in inspect_bundle(bundle).faults if "cannot be read" in fault]
+    assert unreadable == ["traces.jsonl, line 9, cannot be read: resourceSpans must be a list."]
 
 
 def test_a_changed_byte_in_any_file_is_caught(bundle):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from pydantic import TypeAdapter, ValidationError
 
 from a2e.errors import CheckFailed, UsageError
+from a2e.other_cores import all_cores
 from a2e.records.base import JsonObject
 from a2e.records.datasets import Sample, version_of
 from a2e.records.experiments import Experiment, Trial
@@ -22,13 +24,15 @@ from a2e.records.scores import Score
 from a2e.records.summary import Summary, TrialCounts
 from a2e_eval.bundles import layout
 from a2e_eval.bundles.places import reading
+from a2e_eval.bundles.trace_lines import Line, batches_in, read_lines, within
 from a2e_eval.experiment_data import ExperimentData
 from a2e_monitor.otlp_json import parse_request
-from a2e_monitor.signals import LOGS, SPANS, attached_logs
 
 T = TypeVar("T")
+_Batches = Iterator[tuple[list[Line], str | None]]
 _OBJECT = TypeAdapter(JsonObject)
 _KEPT_BYTES = 64 << 20
+MANY_BYTES = 50 << 20
 
 
 @dataclass
@@ -86,9 +90,10 @@ def inspect_bundle(folder: Path) -> Inspection:
     reader = _Reader(folder, found.faults)
     if (manifest := reader.manifest()) is not None:
         found.digest, found.files = layout.entry_for(folder / layout.MANIFEST).sha256, len(manifest.files)
-        found.faults += _file_faults(folder, manifest)
-    bundle = reader.bundle(found.digest or "") if manifest else None
-    found.bundle = None if found.faults else bundle
+        with reader.reading_traces() as traces:
+            found.faults += _file_faults(folder, manifest)
+            bundle = reader.bundle(found.digest, traces)
+        found.bundle = None if found.faults else bundle
     return found
 
 
@@ -123,7 +128,6 @@ class _Reader:
     faults: list[str]
     packed: dict[str, bytes] = field(default_factory=dict)
     """The first traces as compressed protobuf, so that their JSON is parsed only once."""
-    room: int = _KEPT_BYTES
 
     def manifest(self) -> layout.Manifest | None:
         if not _is_plain(self.folder / layout.MANIFEST):
@@ -138,15 +142,15 @@ class _Reader:
             )
         return None if self.faults else self._document(layout.MANIFEST, layout.Manifest.model_validate_json)
 
-    def bundle(self, digest: str) -> Bundle | None:
+    def bundle(self, digest: str, batches: _Batches) -> Bundle | None:
         metadata = self._document("metadata.json", layout.Metadata.model_validate_json)
         config = self._document("config.json", _OBJECT.validate_json)
         scored = self._document("evaluations.json", layout.Evaluations.model_validate_json)
         summary = self._document("summary.json", Summary.model_validate_json)
         self._document("policy.json", PolicyReport.model_validate_json)
         self._document("cost_report.json", _OBJECT.validate_json)
-        samples = [sample for _, sample in self._lines("dataset.jsonl", Sample.model_validate_json)]
-        traces = list(self._lines("traces.jsonl", self._trace))
+        samples = list(self._lines("dataset.jsonl", Sample.model_validate_json))
+        traces = self._traces(batches)
         if not (metadata and scored and summary) or config is None:
             return None
         fields = metadata.experiment | {"config": config, "updated_at": metadata.experiment.get("created_at")}
@@ -175,12 +179,26 @@ class _Reader:
         self.faults += _disagreements(bundle, samples, [trace_id for _, trace_id in traces])
         return bundle
 
-    def _trace(self, line: bytes) -> str:
-        trace_id = _trace_id(request := parse_request(line))
-        if self.room > 0:
-            self.packed[trace_id] = zstandard.compress(request.SerializeToString(), 1)
-            self.room -= len(self.packed[trace_id])
-        return trace_id
+    @contextmanager
+    def reading_traces(self) -> Iterator[_Batches]:
+        """The reading starts now, and goes on while the other files are checked."""
+        path, longest = self.folder / "traces.jsonl", layout.MAX_DOCUMENT_BYTES
+        size = path.stat().st_size if _is_plain(path) else 0
+        with all_cores("reading a bundle", is_worth_it=size >= MANY_BYTES) as pool:
+            yield pool.map(partial(read_lines, path, longest), batches_in(path, longest) if size else ())
+
+    def _traces(self, batches: _Batches) -> list[tuple[int, str]]:
+        """Each line's offset and trace id, up to the first bad one."""
+        found, room = list[tuple[int, str]](), _KEPT_BYTES
+        for lines, fault in batches:
+            for offset, trace_id, packed in lines:
+                found.append((offset, trace_id))
+                if (room := room - len(packed)) > 0:
+                    self.packed[trace_id] = packed
+            if fault:
+                self._note_unreadable(f"traces.jsonl, line {len(found) + 1},", fault)
+                break
+        return found
 
     def _document(self, name: str, parse: Callable[[bytes], T]) -> T | None:
         if not _is_plain(self.folder / name):  # Already reported.
@@ -188,8 +206,8 @@ class _Reader:
         with (self.folder / name).open("rb") as file:
             return self._parsed(name, parse, file.read(layout.MAX_DOCUMENT_BYTES + 1))
 
-    def _lines(self, name: str, parse: Callable[[bytes], T]) -> Iterator[tuple[int, T]]:
-        """Each line's offset and content, up to the first bad one."""
+    def _lines(self, name: str, parse: Callable[[bytes], T]) -> Iterator[T]:
+        """Up to the first bad one."""
         if not _is_plain(self.folder / name):
             return
         with (self.folder / name).open("rb") as file:
@@ -197,28 +215,21 @@ class _Reader:
             for number, line in enumerate(lines, 1):
                 if (item := self._parsed(f"{name}, line {number},", parse, line)) is None:
                     return
-                yield file.tell() - len(line), item
+                yield item
 
     def _parsed(self, where: str, parse: Callable[[bytes], T], data: bytes) -> T | None:
         try:
-            if len(data) > layout.MAX_DOCUMENT_BYTES:
-                raise UsageError(f"it is over the limit of {layout.MAX_DOCUMENT_BYTES >> 30} GiB")
-            return parse(data)
+            return parse(within(layout.MAX_DOCUMENT_BYTES, data))
         except ValidationError as error:
             fault = error.errors()[0]
             cause = " ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
         except UsageError as error:
-            cause = str(error).rstrip(".")
-        self.faults.append(f"{where} cannot be read: {cause}.")
+            cause = str(error)
+        self._note_unreadable(where, cause)
         return None
 
-
-def _trace_id(request: ExportTraceServiceRequest) -> str:
-    ids = {span.trace_id for span in SPANS.items(request.resource_spans)}
-    ids |= {record.trace_id for record in LOGS.items(attached_logs(request))} if ids else set()
-    if len(ids) != 1:
-        raise UsageError(f"it holds {len(ids)} traces, not one")
-    return bytes(ids.pop()).hex()
+    def _note_unreadable(self, where: str, cause: str) -> None:
+        self.faults.append(f"{where} cannot be read: {cause.rstrip('.')}.")
 
 
 def _disagreements(bundle: Bundle, samples: list[Sample], trace_ids: list[str]) -> Iterator[str]:

@@ -1,30 +1,31 @@
 """An experiment as the files of a bundle. The same experiment always gives the same bytes."""
 
+import asyncio
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import aclosing
 from importlib.metadata import version
-from operator import attrgetter
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import orjson
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from pydantic_core import to_jsonable_python
 
+from a2e.batching import read_ahead
+from a2e.other_cores import all_cores
 from a2e.records.experiments import DERIVED_FIELDS
 from a2e.records.scores import Score
 from a2e.strict_json import strict_bytes
 from a2e_eval.bundles import layout, reports
+from a2e_eval.bundles.trace_lines import BATCH_BYTES, write_lines
 from a2e_eval.experiment_data import ExperimentData
 from a2e_eval.policy import check_policy, stored_policy
-from a2e_monitor.otlp_json import to_json
-from a2e_monitor.signals import LOGS, SPANS, Signal, attach_logs, attached_logs
 
-_BY_START = attrgetter("start_time_unix_nano", "span_id")
+MANY_TRACES = 2000
+_BATCHES_AHEAD = 4
 
 
 async def write_files(data: ExperimentData, folder: Path) -> None:
-    """Fill an empty folder, one trace and one artifact at a time. The manifest comes last."""
+    """Fill an empty folder, a few traces or one artifact at a time. The manifest comes last."""
     experiment, summary = data.experiment, data.summary
     policy = await check_policy(data, stored_policy(experiment))
     with (folder / "dataset.jsonl").open("wb") as file:
@@ -61,41 +62,27 @@ async def write_files(data: ExperimentData, folder: Path) -> None:
 
 async def _write_traces(data: ExperimentData, file: BinaryIO) -> int:
     attempts = (attempt for trial in data.trials for attempt in (*trial.earlier, trial))
-    count = 0
-    async for spans in data.traces(list(dict.fromkeys(each.trace_id for each in attempts if each.trace_id))):
-        if spans:
-            file.write(orjson.dumps(to_json(_in_order(spans)), option=orjson.OPT_APPEND_NEWLINE))
-            count += 1
+    ids, count = list(dict.fromkeys(each.trace_id for each in attempts if each.trace_id)), 0
+    with all_cores("writing a bundle", is_worth_it=len(ids) >= MANY_TRACES) as pool:
+        batches = ((len(batch), pool.submit(write_lines, batch)) async for batch in _serialised(data, ids))
+        async with aclosing(read_ahead(batches, _BATCHES_AHEAD)) as early:
+            async for size, lines in early:
+                file.write(await asyncio.wrap_future(lines))
+                count += size
     return count
 
 
-def _in_order(trace: ExportTraceServiceRequest) -> ExportTraceServiceRequest:
-    """The trace grouped by resource and scope and sorted, however its spans and log records arrived."""
-    ordered: ExportTraceServiceRequest = _regrouped(SPANS, trace.resource_spans, _BY_START)
-    if logs := attached_logs(trace):
-        # Records of the same time stay in order of arrival, which is the only sign of which came first.
-        by_time = _regrouped(LOGS, logs, lambda log: log.time_unix_nano or log.observed_time_unix_nano)
-        attach_logs(ordered, by_time.resource_logs)
-    return ordered
-
-
-def _regrouped(signal: Signal, groups: Iterable[Any], order: Callable[[Any], Any]) -> Any:
-    """The signal's request, with each resource once, and each of its scopes once."""
-    resources, scopes, items = signal.levels
-    found: dict[bytes, dict[bytes, list[Any]]] = {}
-    for group in groups:
-        bare = type(group)(resource=group.resource, schema_url=group.schema_url)
-        of_resource = found.setdefault(bare.SerializeToString(deterministic=True), {})
-        for scope in getattr(group, scopes):
-            bare = type(scope)(scope=scope.scope, schema_url=scope.schema_url)
-            of_resource.setdefault(bare.SerializeToString(deterministic=True), []).extend(getattr(scope, items))
-    request = signal.request()
-    for resource_bytes, of_resource in sorted(found.items()):
-        (group := getattr(request, resources).add()).MergeFromString(resource_bytes)
-        for scope_bytes, own in sorted(of_resource.items()):
-            (scope := getattr(group, scopes).add()).MergeFromString(scope_bytes)
-            getattr(scope, items).extend(sorted(own, key=order))
-    return request
+async def _serialised(data: ExperimentData, trace_ids: Sequence[str]) -> AsyncIterator[list[bytes]]:
+    """Batches of the traces that are there."""
+    batch, size = list[bytes](), 0
+    async for spans in data.traces(trace_ids):
+        if spans:
+            batch.append(spans.SerializeToString())
+            size += len(batch[-1])
+        if size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
 
 
 def _write_evaluations(data: ExperimentData, trace_scores: list[Score], file: BinaryIO) -> int:
