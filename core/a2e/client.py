@@ -45,7 +45,6 @@ from a2e.text import counted
 
 _AWAY = (502, 503, 504)
 _IDS_IN_URL = 100  # Proxies often refuse a URL of over 8 KiB.
-_TRACES_IN_REQUEST = 50
 _BATCH_BYTES = 2 << 20
 _EXPERIMENT_ID = re.compile(r"[0-9a-f]{12}")
 
@@ -169,8 +168,8 @@ class Client:
         """One for each id, in order and in batches of a bounded size. `None` for a trace that is not stored."""
         done = 0
         while done < len(trace_ids):
-            found = (await self._read_traces("/v1/trajectories", trace_ids[done : done + _TRACES_IN_REQUEST])).content
-            batch = [each and Trajectory.model_validate(each) for each in _parsed(found)["data"]]
+            found = (await self._read_traces("/v1/trajectories", trace_ids[done : done + _IDS_IN_URL])).content
+            batch = Page[Trajectory | None].model_validate_json(found).data
             done += len(batch)
             yield batch
 
@@ -178,7 +177,7 @@ class Client:
         """The same for serialised OTLP requests with their logs attached. A trace that is not stored is empty."""
         done = 0
         while done < len(trace_ids):
-            found = await self._read_traces("/v1/trace_exports", trace_ids[done : done + _TRACES_IN_REQUEST])
+            found = await self._read_traces("/v1/trace_exports", trace_ids[done : done + _IDS_IN_URL])
             batch, stream = [], BytesIO(found.content)
             while size := stream.read(8):
                 batch.append(stream.read(int.from_bytes(size)))

@@ -177,6 +177,8 @@ class CodeMetric(Metric):
                 raise ValueError(f"it returned {value!r}, not a finite number. To give none, raise NotApplicable.")
             if (scale == "pass_fail" and value not in (0, 1)) or (scale == "ratio" and not 0 <= value <= 1):
                 raise ValueError(f"it returned {value:g}, which is off its scale, {scale}.")
+        if self.is_built_in and not result.details:
+            return result
         details = to_jsonable_python(result.details, inf_nan_mode="null") if result.details else {}
         return Result(value, result.explanation, result.label, list(result.span_ids or ()), details)
 

@@ -20,6 +20,8 @@ _MATCHES: tuple[Callable[[str, str], Hashable], ...] = (
     lambda call_id, _: call_id,
     lambda _, arguments: arguments,
 )
+# JSON that is equal for equal data, whatever the order of its keys.
+canonical = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 @dataclass
@@ -93,14 +95,16 @@ def brief(value: object, limit: int = 80) -> str:
 def _match_calls(trajectory: Trajectory) -> dict[tuple[int, int], ToolCall]:
     """The call that answers each request, by the index of its message and its index there. History gets none."""
     requests = {
-        (index, place): (request.name, request.id, _canonical(request.arguments))
+        (index, place): (request.name, request.id, canonical(request.arguments))
         for index, message in enumerate(trajectory.messages)
         if not message.history
         for place, request in enumerate(message.tool_calls)
     }
-    calls = [(call, _canonical(call.arguments)) for call in trajectory.tool_calls]
+    calls = [(call, canonical(call.arguments)) for call in trajectory.tool_calls]
     found: dict[tuple[int, int], ToolCall] = {}
     for key_of in _MATCHES:
+        if len(found) == len(requests):
+            break
         taken = {id(call) for call in found.values()}
         waiting: dict[Hashable, list[ToolCall]] = defaultdict(list)
         for call, arguments in calls:
@@ -111,10 +115,6 @@ def _match_calls(trajectory: Trajectory) -> dict[tuple[int, int], ToolCall]:
             if (place := next((n for n, call in enumerate(alike) if name.endswith(call.name)), None)) is not None:
                 found[at] = alike.pop(place)
     return found
-
-
-def _canonical(arguments: object) -> str:
-    return json.dumps(arguments, sort_keys=True, default=str)
 
 
 def _conversation(messages: Sequence[Message], calls: dict[tuple[int, int], ToolCall]) -> list[Step]:

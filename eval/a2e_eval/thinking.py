@@ -25,6 +25,8 @@ def split_thinking(text: str) -> tuple[str, str]:
     `<think>a</think>b` gives `a` and `b`. So does `a</think>b`, where the chat template supplied the opening tag.
     `<think>a` was cut off, and has no answer.
     """
+    if "<" not in text and "[" not in text and "◁" not in text:  # Far quicker than the pattern.
+        return "", text
     thinking: list[str] = []
     rest: list[str] = []
     start = position = 0

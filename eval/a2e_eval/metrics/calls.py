@@ -1,6 +1,5 @@
 """Rules about tool calls that several metrics and the diagnosis share."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from collections.abc import Sequence
 from a2e.records.datasets import ExpectedCall
 from a2e.records.trajectory import ToolCall
 from a2e_eval.metric import Case, NotApplicable
-from a2e_eval.steps import brief
+from a2e_eval.steps import brief, canonical
 
 LOOP_LENGTH = 3
 
@@ -66,7 +65,8 @@ def differences(call: ToolCall, expected: ExpectedCall, case: Case) -> list[str]
     given = call.arguments or {}
     if not isinstance(given, dict):
         return [f"the arguments are {brief(given)}, not an object"]
-    if given == expected.arguments and json.dumps(given, default=str) == json.dumps(expected.arguments):
+    # `True == 1`, so equal values must also be written alike.
+    if given == expected.arguments and repr(given) == repr(expected.arguments):
         return []
     tool = next((tool for tool in case.trajectory.tools or [] if tool.name == call.name), None)
     return _differences(given, expected.arguments, tool.parameters if tool else None, "")
@@ -144,7 +144,7 @@ def repeats(case: Case) -> list[list[ToolCall]]:
             worked = {}
         if (call := step.call) is None:
             continue
-        key = json.dumps([call.name, call.arguments, call.result], sort_keys=True, default=str)
+        key = canonical([call.name, call.arguments, call.result])
         if key not in seen and succeeded(call) and not is_lookup(call.name):
             worked, failed = {}, {}
         seen.add(key)

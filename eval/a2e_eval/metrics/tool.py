@@ -74,7 +74,9 @@ def arg_correctness(case: Case) -> Result:
     against = "reference" if checked else "schema"
     if not checked:
         case.need("tools")
-        checks = {tool.name: _schema_check(json.dumps(tool.parameters)) for tool in case.trajectory.tools or []}
+        called = {call.name for call in calls}
+        tools = [tool for tool in case.trajectory.tools or [] if tool.name in called]
+        checks = {tool.name: _schema_check(json.dumps(tool.parameters)) for tool in tools}
         checked = [(call, check(call)) for call in calls if (check := checks.get(call.name))]
     if not checked:
         raise NotApplicable("No call has reference arguments or a schema to be held against.")

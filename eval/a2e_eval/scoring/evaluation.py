@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Container, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Container, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
@@ -24,7 +24,7 @@ from a2e_eval.scoring.last_pass import LastPass
 from a2e_eval.scoring.pending import Pending, pending
 from a2e_eval.scoring.selection import Selection
 
-_BATCH = 2000
+_BATCH = 3000
 _MOST_EXAMPLES = 10
 
 
@@ -122,27 +122,14 @@ class Evaluation:
         self.totals = Totals(finished.targets, skipped=finished.targets, summary=finished.summary)
         return True
 
-    async def run(self, targets: Sequence[Target]) -> None:
+    async def run(self, pages: AsyncIterable[Sequence[Target]]) -> None:
         """It may be called again with more. When it is cancelled, what was finished is kept."""
         if self.settings.labelled:
-            targets = [target for target in targets if _has_label(target, self.metrics)]
-            self.totals.before += [score for target in targets for score in target.stored]
-            self.settings, self.expected = replace(self.settings, force=True, dry_run=True), None
-        names = [judge.name for judge in self.judges]
-        work = [
-            (target, left)
-            for target in targets
-            if (left := pending(self.metrics, target.case, () if self.settings.force else target.stored, names)).metrics
-        ]
-        self.totals.targets += len(targets)
-        self.totals.skipped += len(targets) - len(work)
-        if work and not self.done and not self.settings.dry_run:
-            await self.client.save_scores([], self._descriptions())
-        self._report_progress()
+            self.settings = replace(self.settings, force=True, dry_run=True)
         turn = asyncio.Lock()
         try:
-            async with aclosing(self._cases(work)) as queue, asyncio.TaskGroup() as group:
-                for _ in range(min(self.settings.concurrency, len(work))):
+            async with aclosing(self._cases(pages)) as queue, asyncio.TaskGroup() as group:
+                for _ in range(self.settings.concurrency):
                     group.create_task(self._work(queue, turn))
         except* A2EError as errors:
             self.unsaved.clear()
@@ -159,13 +146,40 @@ class Evaluation:
             self._last_pass.remember(self.totals.targets, summary)
         return self.totals
 
-    async def _cases(self, work: Sequence[tuple[Target, Pending]]) -> AsyncGenerator[tuple[Case, Pending], None]:
-        """Each with its trajectory. The server reads the next batches while this one is scored."""
-        waiting = iter(work)
-        async with aclosing(read_ahead(self._trajectories([target.case for target, _ in work]), 2)) as batches:
+    async def _cases(self, pages: AsyncIterable[Sequence[Target]]) -> AsyncGenerator[tuple[Case, Pending], None]:
+        """The server reads the next batches while this one is scored."""
+        async with aclosing(read_ahead(self._batches(pages), 2)) as batches:
             async for batch in batches:
-                for trajectory, (target, left) in zip(batch, waiting, strict=False):
-                    yield replace(target.case, trajectory=trajectory, stored=target.stored), left
+                for each in batch:
+                    yield each
+
+    async def _batches(self, pages: AsyncIterable[Sequence[Target]]) -> AsyncIterator[list[tuple[Case, Pending]]]:
+        """The cases that have something left to score, with their trajectories."""
+        async for targets in pages:
+            work = await self._left_of(targets)
+            waiting = iter(work)
+            async for batch in self._trajectories([target.case for target, _ in work]):
+                yield [
+                    (replace(target.case, trajectory=trajectory, stored=target.stored), left)
+                    for trajectory, (target, left) in zip(batch, waiting, strict=False)
+                ]
+
+    async def _left_of(self, targets: Sequence[Target]) -> list[tuple[Target, Pending]]:
+        if self.settings.labelled:
+            targets, self.expected = [target for target in targets if _has_label(target, self.metrics)], None
+            self.totals.before += [score for target in targets for score in target.stored]
+        names = [judge.name for judge in self.judges]
+        work = [
+            (target, left)
+            for target in targets
+            if (left := pending(self.metrics, target.case, () if self.settings.force else target.stored, names)).metrics
+        ]
+        if work and self.totals.targets == self.totals.skipped and not self.settings.dry_run:
+            await self.client.save_scores([], self._descriptions())
+        self.totals.targets += len(targets)
+        self.totals.skipped += len(targets) - len(work)
+        self._report_progress()
+        return work
 
     async def _work(self, queue: AsyncIterator[tuple[Case, Pending]], turn: asyncio.Lock) -> None:
         while True:

@@ -15,9 +15,10 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
+from inspect import iscoroutine
 
 from a2e.errors import InfraError
 from a2e.settings import load_settings
@@ -48,7 +49,7 @@ async def run_metric(metric: CodeMetric, case: Case, judge: Verifier | None) -> 
     if metric.is_built_in and not metric.blocks:
         if "output" not in metric.needs or len(case.output or "") <= _LONG_REPLY:
             returned = metric(replace(case, judge=judge) if judge else case)
-            return metric.checked(await returned if isinstance(returned, Awaitable) else returned)
+            return metric.checked(await returned if iscoroutine(returned) else returned)
         metric = replace(metric, reference=f"{metric.function.__module__}:{metric.name}")
     async with _POOLS[metric.reference].worker(metric.reference) if metric.reference else _thread(metric) as connection:
         # A built-in metric that blocks has a time limit of its own.

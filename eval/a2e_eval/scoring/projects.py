@@ -66,7 +66,7 @@ class ProjectEvaluation(Evaluation):
             tally = stack.enter_context(closing(Tally(infos)))
             async for page in await stack.enter_async_context(aclosing(read_ahead(self._pages()))):
                 targets = await self._targets([each for each in page if sampler.takes(each.name)])
-                await self.run(targets)
+                await self.run(_as_page(targets))
                 for (trace_id, listed), target in zip(self._listed.items(), targets, strict=True):
                     scores = {key_of(score): score for score in (*target.stored, *self._fresh.get(trace_id, ()))}
                     tally.add(trace_id, listed.session_id, list(scores.values()))
@@ -143,6 +143,10 @@ class SessionEvaluation(ProjectEvaluation):
         for score in scores:
             score.details = {key: value for key, value in score.details.items() if key not in _STEP_NUMBERS}
         return super()._to_store(case, scores)
+
+
+async def _as_page(targets: list[Target]) -> AsyncIterator[list[Target]]:
+    yield targets
 
 
 def _listed(name: str, traces: Sequence[Any], count: int) -> _Listed:

@@ -1,6 +1,6 @@
 """Scoring a stored experiment or project."""
 
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ from a2e_eval.scoring.projects import ProjectEvaluation, SessionEvaluation
 from a2e_eval.scoring.selection import Sampler, Selection
 from a2e_monitor.models.neutral import Model
 
-TRIALS_IN_PAGE = 2000
+TRIALS_IN_PAGE = 100
 
 
 def options_for(experiment: Experiment, metrics: Mapping[str, MetricInfo]) -> Options:
@@ -57,10 +57,14 @@ async def evaluate_experiment(
     if await evaluation.is_finished({"experiment_id": experiment.id}, options):
         return evaluation.totals
     samples = {each.id: each for each in await client.samples(experiment.dataset_id, experiment.dataset_version_id)}
-    async with aclosing(_chosen_trials(client, experiment.id, settings.selection)) as pages:
+
+    async def targets() -> AsyncIterator[list[Target]]:
         async for trials, total in pages:
             evaluation.expected = total
-            await evaluation.run([_target(trial, samples.get(trial.sample_id), options) for trial in trials])
+            yield [_target(trial, samples.get(trial.sample_id), options) for trial in trials]
+
+    async with aclosing(_chosen_trials(client, experiment.id, settings.selection)) as pages:
+        await evaluation.run(targets())
     return evaluation.finish()
 
 
@@ -75,13 +79,14 @@ async def _chosen_trials(
 
     A selection is one page, because a sample is drawn from all, and new scores change what a query matches.
     """
-    page, count = list[Trial](), 0
+    page, count, total = list[Trial](), 0, 0
     async with aclosing(client.trials(experiment_id, selection.query)) as trials:
         async for trial in trials:
             if trial.status in GRADED:
                 page.append(trial)
             if len(page) == TRIALS_IN_PAGE and selection.is_everything:
-                yield page, await client.trial_count(experiment_id)
+                total = total or await client.trial_count(experiment_id)
+                yield page, total
                 page, count = [], count + len(page)
     sampler = Sampler(selection.sample)
     sampler.see({trial.sample_id for trial in page})
