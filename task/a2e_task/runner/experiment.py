@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, product
+from math import ceil
 from typing import Literal
 
 from a2e.batching import GroupCommit
@@ -54,7 +55,8 @@ class ExperimentRunner:
     """Whether the fault is a wrong key, model name, address or agent."""
 
     def __post_init__(self) -> None:
-        self._commits = GroupCommit(self._store)
+        # Half the workers run while the other half's trials are stored. In one commit, all would wait together.
+        self._commits = GroupCommit(self._store, most=max(8, ceil(self.plan.config.concurrency / 2)))
 
     @property
     def spend_usd(self) -> float:
