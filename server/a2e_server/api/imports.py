@@ -3,13 +3,10 @@
 import asyncio
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-import httpx
 from fastapi import Form, Request, UploadFile
-from starlette.types import Receive, Scope, Send
 
-from a2e.client import Client
 from a2e.errors import UsageError
 from a2e.records.imports import Imported
 from a2e.records.traces import One
@@ -21,7 +18,6 @@ if TYPE_CHECKING:
 
 MAX_UPLOAD = 64 * MIB
 MAX_UNPACKED = 256 * MIB
-_FORWARDED = ("authorization", "cookie", "host", "origin", "sec-fetch-site")
 
 router = record_router("imports", MAX_UPLOAD)
 # One thread, so that only one upload at a time is unpacked.
@@ -38,9 +34,10 @@ async def import_files(
 ) -> One[Imported]:
     """Store traces, sessions or evaluation logs, each told by its content. If one file is bad, none is stored."""
     from a2e_monitor.formats.saving import save
+    from a2e_server.web.own_client import OwnClient
 
     found = await asyncio.get_running_loop().run_in_executor(_reader, _read, file, strict(project).strip() or None)
-    async with _OwnClient(request) as client:
+    async with OwnClient(request) as client:
         return One(data=await save(found, client))
 
 
@@ -60,20 +57,3 @@ def _read(uploads: list[UploadFile], project: str | None) -> "Found":
             yield file
 
     return read_files(files(), project, stem_of(names[0]))
-
-
-class _OwnClient(Client):
-    """Calls this server's own routes in process, with the uploader's key, so their checks and limits all apply."""
-
-    def __init__(self, request: Request) -> None:
-        super().__init__(f"http://{request.url.netloc}")
-
-        async def app(scope: Scope, receive: Receive, send: Send) -> None:
-            await request.app({**scope, "state": dict(request.scope["state"])}, receive, send)
-
-        self._transport = httpx.ASGITransport(app)
-        self._headers = [(name, value) for name, value in request.headers.raw if name.decode("latin-1") in _FORWARDED]
-
-    async def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        async with httpx.AsyncClient(transport=self._transport, base_url=self.base_url, headers=self._headers) as http:
-            return await http.request(method, path, **options)

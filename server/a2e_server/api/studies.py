@@ -1,8 +1,9 @@
 """Studies: the experiments of one run, read together."""
 
+from urllib.parse import quote
+
 from fastapi import Request
 
-from a2e.client import segment
 from a2e.records.study_report import StudyReport
 from a2e_server.api.dependencies import IN_TURN, StoreDep
 from a2e_server.web.bodies import record_router
@@ -20,5 +21,5 @@ def get_study_report(store: StoreDep, request: Request, study: str) -> StudyRepo
     lineage = experiments[0].experiment.lineage
     report = build_report(lineage.study or study, experiments)
     report.id = lineage.study_id or study
-    report.url = f"{request.base_url}studies/{segment(report.id)}"
+    report.url = f"{request.base_url}studies/{quote(report.id, safe='')}"
     return report
