@@ -26,7 +26,8 @@ def main() -> None:
     except A2EError as error:
         print(" ".join(str(error).split()), flush=True)
         sys.exit(error.exit_code)
-    server = Server(Options(), store, lambda: print(f"http://127.0.0.1:{sockets[0].getsockname()[1]}", flush=True))
+    url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
+    server = Server(Options(is_private=True), store, lambda: print(url, flush=True))
 
     def end_with_stdin() -> None:
         while os.read(sys.stdin.fileno(), 1024):

@@ -14,10 +14,11 @@ from a2e_server.ingest.decode import decode
 from a2e_server.store import open_store
 from a2e_server.store.sql.stopping import Stop, Stopped, current_stop
 from a2e_server.store.tables.facts import trace_facts, trace_texts
-from a2e_server.store.traces.facts.entries import LONG_TRACE_SPANS
+from a2e_server.store.traces import traces
+from a2e_server.store.traces.facts.entries import LONG_TRACE_SPANS, trajectory_of
 from a2e_server.store.traces.filters import Paging, SessionFilter, SpanFilter, TraceFilter
 from testkit import captures
-from testkit.otlp_requests import llm_span, make_span
+from testkit.otlp_requests import export_request, llm_span, make_span
 from testkit.postgres import postgres  # noqa: F401
 from testkit.stores import compact, save, store, store_settings  # noqa: F401
 
@@ -233,6 +234,29 @@ def test_a_long_trace_keeps_its_trajectory_until_it_grows(store, store_settings)
     save(other, [llm_span(root, 200, 20, at=2)])
     other.close()
     assert Trajectory.model_validate_json(store.traces.trajectory(trace_id)).usage.prompt_tokens == 300
+
+
+def test_a_trial_keeps_its_trajectory_until_it_grows_and_a_plain_trace_keeps_none(store, monkeypatch):
+    trial, plain = agent("trial", "Hi", "Hello"), agent("plain", "Hey", "Hello")
+
+    def save_from_bridge(span):
+        request = export_request([span], "p")
+        request.resource_spans[0].scope_spans[0].scope.name = "a2e.bridge"
+        store.traces.save(decode(request.SerializeToString()).groups)
+
+    save_from_bridge(trial)
+    save(store, [plain])
+    ids = [trial.trace_id.hex(), "0" * 31 + "1", plain.trace_id.hex()]
+    read = store.traces.trajectories(ids)
+    compact(store)
+    from_spans = []
+    monkeypatch.setattr(
+        traces, "trajectory_of", lambda row, chunks: from_spans.append(row) or trajectory_of(row, chunks)
+    )
+    assert store.traces.trajectories(ids) == read
+    assert [row.trace_id for row in from_spans] == [plain.trace_id]
+    save_from_bridge(llm_span(trial, 200, 20))
+    assert Trajectory.model_validate_json(store.traces.trajectories(ids)[0]).usage.prompt_tokens == 200
 
 
 @pytest.mark.slow

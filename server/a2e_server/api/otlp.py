@@ -69,8 +69,7 @@ async def _receive(request: Request, signal: Signal) -> Response:
     try:
         with queue.reserve() as memory:
             kind, encoding = _checked_format(request)
-            body = await _read_body(request, memory)
-            body, json_errors = await _as_protobuf(body, signal, kind, encoding, memory)
+            body, json_errors = await _as_protobuf(await _read_body(request, memory), signal, kind, encoding, memory)
             return _reply(request, await queue.save(Export(body, _project(request), json_errors, signal)))
     except Refused as error:
         refusal = Refused(error.reason, str(error).encode(errors="replace").decode())
@@ -99,25 +98,25 @@ def _checked_format(request: Request) -> tuple[str, str]:
     return kind, encoding
 
 
-async def _read_body(request: Request, memory: Reservation) -> bytes | bytearray:
+async def _read_body(request: Request, memory: Reservation) -> bytes:
     # Reserve the whole length first, or large bodies that arrive together could each get half way and all fail.
     stated = int(request.headers.get("content-length") or 0)
     if stated > limits.REQUEST_BYTES:
         raise too_large()
     memory.take(stated)
-    body = bytearray()
+    blocks, size = [], 0
     async with asyncio.timeout(limits.READ_S):
         async for block in request.stream():
-            body += block
-            if len(body) > limits.REQUEST_BYTES:
+            blocks.append(block)
+            if (size := size + len(block)) > limits.REQUEST_BYTES:
                 raise too_large()
             if not stated:
                 memory.take(len(block))
-    return body
+    return b"".join(blocks)
 
 
 async def _as_protobuf(
-    body: bytes | bytearray, signal: Signal, kind: str, encoding: str, memory: Reservation
+    body: bytes, signal: Signal, kind: str, encoding: str, memory: Reservation
 ) -> tuple[bytes | bytearray, list[str]]:
     """The uncompressed protobuf, and an error for each JSON item that could not be converted."""
     if encoding == "identity" and kind != JSON:

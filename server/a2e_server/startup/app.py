@@ -47,6 +47,8 @@ class Options:
     otlp_endpoint: str | None = None
     drain_seconds: int = 0
     scores_monitors: bool = False
+    is_private: bool = False
+    """Whether it serves one command. Nobody else waits for its index, so background work never slows that command."""
 
 
 def create_app(options: Options, store: Store | None = None) -> FastAPI:
@@ -60,7 +62,9 @@ def create_app(options: Options, store: Store | None = None) -> FastAPI:
             opened = store or open_store(load_settings())
             stack.callback(opened.close)
             queue = IngestQueue(opened.traces, activity, RuleCache(opened.database))
-            stack.enter_context(Maintenance(opened, activity, options.retention_days))
+            stack.enter_context(
+                Maintenance(opened, activity, options.retention_days, only_when_idle=options.is_private)
+            )
             stack.push_async_callback(queue.close)
             access = KeyCache(opened.database)
             if options.grpc_port:

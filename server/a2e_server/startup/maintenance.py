@@ -4,11 +4,12 @@ Requests come first.
 """
 
 import logging
-import os
 import threading
 import time
 from datetime import timedelta
+from importlib import import_module
 
+from a2e.other_cores import core_count
 from a2e.records.base import now
 from a2e_server.experiments.warming import Warmer
 from a2e_server.store import Store
@@ -29,7 +30,10 @@ log = logging.getLogger(__name__)
 class Maintenance:
     """A context manager. Each server on a database runs one; they do not need to know of each other."""
 
-    def __init__(self, store: Store, activity: Activity, retention_days: float | None) -> None:
+    def __init__(
+        self, store: Store, activity: Activity, retention_days: float | None, *, only_when_idle: bool = False
+    ) -> None:
+        self._only_when_idle = only_when_idle
         self._store = store
         self._reader = store.traces.facts.cache.second_reader
         self._activity = activity
@@ -41,7 +45,7 @@ class Maintenance:
         self._thread = threading.Thread(target=self._run, name="a2e-maintenance", daemon=True)
 
     def __enter__(self) -> None:
-        self._reader.is_allowed = _cores() > 1
+        self._reader.is_allowed = core_count() > 1
         self._thread.start()
 
     def __exit__(self, *_: object) -> None:
@@ -53,8 +57,10 @@ class Maintenance:
     def _run(self) -> None:
         pause, busy_s = _TICK_S, 0.0
         while not self._stopping.wait(pause):
+            if self._only_when_idle and not self._activity.is_idle:
+                pause = _TICK_S
+                continue
             try:
-                self._reader.tend()
                 is_busy = self._activity.busy_s - busy_s >= pause / 2 and not self._activity.is_idle
                 has_more = self._short_step() if is_busy else self._step(_SLICE_S if pause else _SHORT_SLICE_S)
                 pause = 0 if has_more and self._activity.is_idle else _TICK_S
@@ -94,9 +100,7 @@ class Maintenance:
             self._has_free_pages = True
             return True
         if self._has_free_pages and self._activity.is_idle:
+            # It has traces now, so a chart will be asked for. This takes half a second, and 30 MB.
+            import_module("scipy.special")
             self._has_free_pages = not self._store.database.reclaim()
         return False
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -72,8 +72,8 @@ trace_texts = Table(
     metadata,
     Column("trace", RowId, primary_key=True, autoincrement=False),
     Column("text", LargeBinary, nullable=False, doc="Its passages, and its terms in `trace_words`, under zstd."),
-    Column("trajectory", LargeBinary, doc="A long trace's whole trajectory, as JSON under zstd."),
-    Column("steps", LargeBinary, doc="Its steps, likewise."),
+    Column("trajectory", LargeBinary, doc="The trajectory of a trial or a long trace, as JSON under zstd."),
+    Column("steps", LargeBinary, doc="A long trace's steps, likewise."),
 )
 
 # A row stays until its project goes, so the largest revision of a project never falls.

@@ -56,15 +56,18 @@ class Traces:
         self._database = database
         self.facts = FactTable(database, prices)
 
-    def save(self, groups: Sequence[Group]) -> list[list[bytes]]:
+    def save(self, groups: Sequence[Group], *, read_ahead: bool = True) -> list[list[bytes]]:
         """When it returns, every span and log record is on disk; when it raises, none was added.
 
         A repeated item changes nothing. Nor does another span with a stored one's ids, but the result names it: for
-        each group, the ids of such spans.
+        each group, the ids of such spans. With `read_ahead`, a burst may start the second reader, which takes memory.
         """
         packs = [payloads.pack(group.items) for group in groups]
         self._database.check_room(sum(len(each.data) + _ROW_BYTES * len(each.positions) for each in packs))
-        return self._database.write_retrying(lambda connection: save_groups(connection, groups, packs))
+        saved = self._database.write_retrying(lambda connection: save_groups(connection, groups, packs))
+        if read_ahead:
+            self.facts.cache.read_ahead(saved.whole)
+        return saved.conflicts
 
     def count_rejections(self, new: Sequence[Rejection]) -> None:
         with self._database.write("rejections") as connection:
@@ -169,7 +172,7 @@ class Traces:
         """The JSON of its `Trajectory`, from the spans and logs that are stored now."""
         with self._database.read() as connection:
             row = find_trace(connection, trace_id)
-            if cached := self.facts.cache.cached(connection, row, "trajectory"):
+            if cached := self.facts.cache.cached(connection, [row], "trajectory").get(row.id):
                 return cached
             stored = read_chunks(connection, [row.id])[row.id]
         return trajectory_of(row, stored).model_dump_json().encode()
@@ -178,10 +181,10 @@ class Traces:
         """As `trajectory`, for the first of these: see `export_traces`."""
         with self._database.read() as connection:
             rows = first_traces_within(connection, trace_ids, _READ_BYTES)
-            cached = {row.id: self.facts.cache.cached(connection, row, "trajectory") for row in rows if row}
-            stored = read_chunks(connection, [key for key, text in cached.items() if not text])
+            cached = self.facts.cache.cached(connection, list(filter(None, rows)), "trajectory")
+            stored = read_chunks(connection, [row.id for row in rows if row and row.id not in cached])
         return [
-            (cached[row.id] or trajectory_of(row, stored[row.id]).model_dump_json().encode()) if row else None
+            (cached.get(row.id) or trajectory_of(row, stored[row.id]).model_dump_json().encode()) if row else None
             for row in rows
         ]
 
@@ -189,7 +192,7 @@ class Traces:
         """The JSON of its `Steps`. `of_trial` is a trial's answer and question, which that trial's scores count."""
         with self._database.read() as connection:
             row = find_trace(connection, trace_id)
-            if cached := self.facts.cache.cached(connection, row, "steps"):
+            if cached := self.facts.cache.cached(connection, [row], "steps").get(row.id):
                 facts = self.facts.cache.of(connection, [row])[row.id]
                 if of_trial is None or (facts.input and facts.output == of_trial[0]):
                     return cached

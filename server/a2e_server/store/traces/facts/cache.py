@@ -7,16 +7,14 @@ import math
 import threading
 import time
 import zlib
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakValueDictionary
 
-import zstandard
-from cachetools import LRUCache
+from cachetools import TTLCache
 from sqlalchemy import Connection, Row, select
 
 from a2e.records.facts import Facts
@@ -26,18 +24,22 @@ from a2e_server.store.sql.limits import batched
 from a2e_server.store.sql.stopping import check_stop
 from a2e_server.store.tables.facts import trace_facts, trace_texts
 from a2e_server.store.traces.chunks import read_chunks
+from a2e_server.store.traces.compaction import within_budget
 from a2e_server.store.traces.facts.entries import LONG_TRACE_SPANS, MAX_TRAJECTORY_BYTES, Entry, read_entry
 from a2e_server.store.traces.facts.second_reader import EntryKey, Job, SecondReader
-from a2e_server.store.traces.payloads import Chunk
+from a2e_server.store.traces.payloads import Chunk, decompress
 from a2e_server.store.traces.records import times_of
 
 # A larger trace is indexed only once someone has asked for it, so that memory stays small under load.
 EAGER_BYTES = 32 << 20
-_UNSAVED_BYTES = 32 << 20
+# An entry expires, because another server may have indexed its trace.
+_UNSAVED_BYTES, _UNSAVED_S = 32 << 20, 300
 # This many traces waiting to be read start the second reader. It gets none that is larger than `_SHARED_BYTES`.
 BACKLOG_TRACES, _SHARED_BYTES = 80, 4 << 20
-# About how many spans it gets at a time.
-_SHARED_SPANS = 150
+# The most that a request shares with it at a time.
+_SHARED_TRACES = 200
+# So many spans in one second are more than one core can index.
+BURST_SPANS = 1500
 _SAVED = select(*trace_facts.c["trace", "received_ns", "cache_key", "data", "is_cut", "input", "output"])
 
 
@@ -50,8 +52,9 @@ class FactsCache:
         self.second_reader = SecondReader(self._keep)
         self._prices = prices
         self._versions = zlib.crc32(f"{TRAJECTORY_READER} {version('genai-prices')}".encode())
-        self._unsaved: LRUCache[EntryKey, Entry] = LRUCache(_UNSAVED_BYTES, _size)
+        self._unsaved: TTLCache[EntryKey, Entry] = TTLCache(_UNSAVED_BYTES, _UNSAVED_S, getsizeof=_size)
         self._lock = threading.Lock()
+        self._second = self._arrived_spans = 0
         # One lock for each trace being read, so that concurrent requests read it once.
         self._computing: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
 
@@ -70,58 +73,74 @@ class FactsCache:
     def entries(self, connection: Connection, rows: Sequence[Row[Any]], until: float = math.inf) -> dict[int, Entry]:
         cache_key = self.cache_key()
         found = self.fresh(connection, rows, cache_key)
-        waiting = deque(row for row in rows if row.id not in found)
-        if len(waiting) >= BACKLOG_TRACES:
-            self.second_reader.start()
-        for stale in batched(list(waiting), 25):
+        waiting = [row for row in rows if row.id not in found]
+        for stale in batched(waiting, 25):
             if time.monotonic() > until:
                 break
+            self.share(connection, [row for row in waiting[-_SHARED_TRACES:] if row.id not in found], cache_key)
             chunks = read_chunks(connection, [row.id for row in stale])
             for row in stale:
                 check_stop()
-                self.share(connection, waiting, cache_key)
-                found[row.id] = self.compute(waiting.popleft(), chunks[row.id], cache_key)
+                found[row.id] = self.compute(row, chunks[row.id], cache_key)
         return found
 
     def share(self, connection: Connection, rows: Sequence[Row[Any]], cache_key: int) -> None:
-        """If the second reader is free, send it the last unread of `rows`, up to half. The caller reads the first."""
+        """Have the second reader read `rows` from the last on, while the caller reads from the first on."""
+        if len(rows) >= BACKLOG_TRACES:
+            self.second_reader.start()
+        if len(rows) < 2 or not self.second_reader.is_running:
+            return
+        with self._lock:
+            unread = [row for row in rows if (row.id, row.received_ns, cache_key) not in self._unsaved]
+        chosen = within_budget([row for row in reversed(unread) if row.size <= _SHARED_BYTES], 8 * _SHARED_BYTES)
+        if chosen:
+            stored = read_chunks(connection, [row.id for row in chosen])
+            self.second_reader.assign(
+                {
+                    (row.id, row.received_ns, cache_key): Job(stored[row.id], row.size, row.span_count)
+                    for row in reversed(chosen)
+                }
+            )
 
-        def choose() -> list[Job]:
-            with self._lock:
-                unread = [row for row in rows if (row.id, row.received_ns, cache_key) not in self._unsaved]
-            chosen, left, room = [], _SHARED_SPANS, 4 * _SHARED_BYTES
-            for row in reversed(unread[(len(unread) + 1) // 2 :]):
-                if min(left, room) > 0 and row.size <= _SHARED_BYTES:
-                    chosen.append(row)
-                    left, room = left - row.span_count, room - row.size
-            stored = read_chunks(connection, [row.id for row in chosen]) if chosen else {}
-            return [((row.id, row.received_ns, cache_key), stored[row.id], row.size) for row in chosen]
-
-        self.second_reader.offer(choose)
+    def read_ahead(self, arrived: Mapping[tuple[int, int], Job]) -> None:
+        """In a burst, the second reader reads these whole traces, by key and `received_ns`, while more are stored."""
+        if (second := int(time.monotonic())) != self._second:
+            self._second, self._arrived_spans = second, 0
+        self._arrived_spans += sum(job.span_count for job in arrived.values())
+        with self._lock:
+            has_room = self._unsaved.currsize < _UNSAVED_BYTES / 2
+        if self._arrived_spans >= BURST_SPANS and has_room:
+            cache_key = self.cache_key()
+            self.second_reader.start()
+            self.second_reader.offer(
+                {(*key, cache_key): job for key, job in arrived.items() if job.size <= _SHARED_BYTES}
+            )
 
     def fresh(self, connection: Connection, rows: Sequence[Row[Any]], cache_key: int) -> dict[int, Entry]:
         """The valid entries for these rows of `traces`, saved or not."""
         wanted = {(row.id, row.received_ns, cache_key) for row in rows}
         with self._lock:
-            found = {key[0]: self._unsaved[key] for key in wanted if key in self._unsaved}
+            found = {key[0]: entry for key in wanted if (entry := self._unsaved.get(key))}
         saved = connection.execute(_SAVED.where(among(connection, trace_facts.c.trace, [row.id for row in rows])))
         return found | {row[0]: Entry(*row[3:]) for row in saved.all() if row[:3] in wanted}
 
-    def cached(self, connection: Connection, trace: Row[Any], part: Literal["trajectory", "steps"]) -> bytes | None:
-        """A long trace's trajectory or steps as JSON. `None` for another trace, or one that cannot be read."""
-        if trace.span_count < LONG_TRACE_SPANS or trace.size > MAX_TRAJECTORY_BYTES:
-            return None
-        entry = self.entries(connection, [trace])[trace.id]
-        saved = select(trace_texts.c[part]).filter_by(trace=trace.id)
-        packed = connection.scalar(saved) if entry.text is None else getattr(entry, part)
-        return zstandard.decompress(packed) if packed else None
+    def cached(
+        self, connection: Connection, rows: Sequence[Row[Any]], part: Literal["trajectory", "steps"]
+    ) -> dict[int, bytes]:
+        """That part as JSON, for the traces whose entries keep it. A long trace is read now if it has no entry."""
+        long = [row for row in rows if row.span_count >= LONG_TRACE_SPANS and row.size <= MAX_TRAJECTORY_BYTES]
+        entries = self.fresh(connection, rows, self.cache_key()) | (self.entries(connection, long) if long else {})
+        found = {key: getattr(entry, part) for key, entry in entries.items()}
+        saved = among(connection, trace_texts.c.trace, [key for key, entry in entries.items() if entry.text is None])
+        found.update(connection.execute(select(*trace_texts.c["trace", part]).where(saved)).all())
+        return {key: decompress(packed) for key, packed in found.items() if packed}
 
     def compute(self, trace: Row[Any], chunks: Sequence[Chunk], cache_key: int) -> Entry:
         key = (trace.id, trace.received_ns, cache_key)
         with self._computing.setdefault(trace.id, threading.Lock()):
             with self._lock:
-                if key in self._unsaved:
-                    return self._unsaved[key]
+                if entry := self._unsaved.get(key):
+                    return entry
             self._keep(key, entry := read_entry(chunks, trace.size))
         if trace.size > EAGER_BYTES:
             self.asked_for.add(trace.id)
@@ -137,6 +156,7 @@ class FactsCache:
     def _keep(self, key: EntryKey, entry: Entry) -> None:
         with self._lock:
             self._unsaved[key] = entry
+        self.second_reader.withdraw(key)
 
 
 def facts_of(trace: Row[Any], entry: Entry) -> Facts:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import orjson
-import zstandard
 
 from a2e.errors import A2EError, UsageError
 from a2e.records.base import JsonObject
@@ -71,12 +70,16 @@ def _entry(trajectory: Trajectory, facts: Facts, passages: list[Passage]) -> Ent
         output=facts.output and facts.output[:_KEPT_CHARACTERS],
         text=_packed(passages),
     )
-    if trajectory.span_count < LONG_TRACE_SPANS:
-        return entry
-    from a2e_server.store.traces.steps import steps_view
+    is_long = trajectory.span_count >= LONG_TRACE_SPANS
+    # A trial's trajectory is read again whenever its experiment is scored, compared or checked against a policy.
+    if is_long or trajectory.witnessed:
+        entry = entry._replace(trajectory=payloads.compress(trajectory.model_dump_json().encode()))
+    if is_long:
+        from a2e_server.store.traces.steps import steps_view
 
-    whole, steps = trajectory.model_dump_json(), steps_view(trajectory, trajectory.output).model_dump_json()
-    return entry._replace(trajectory=zstandard.compress(whole.encode()), steps=zstandard.compress(steps.encode()))
+        steps = steps_view(trajectory, trajectory.output)
+        entry = entry._replace(steps=payloads.compress(steps.model_dump_json().encode()))
+    return entry
 
 
 def trajectory_of(trace: Any, chunks: Sequence[Chunk]) -> Trajectory:

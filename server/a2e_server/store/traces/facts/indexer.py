@@ -15,7 +15,7 @@ from a2e_server.store.tables.monitors import monitors
 from a2e_server.store.tables.traces import LOCK, NOT_INDEXED, projects, traces
 from a2e_server.store.traces.chunks import read_chunks
 from a2e_server.store.traces.compaction import BATCH_TRACES, within_budget
-from a2e_server.store.traces.facts.cache import BACKLOG_TRACES, EAGER_BYTES, FactsCache
+from a2e_server.store.traces.facts.cache import EAGER_BYTES, FactsCache
 from a2e_server.store.traces.facts.entries import LONG_TRACE_SPANS
 from a2e_server.store.traces.facts.writing import save_facts
 from a2e_server.store.traces.rows import HAS_ROOT
@@ -129,22 +129,19 @@ class Indexer:
             if not newest:
                 return 0
             fresh = self._cache.fresh(connection, newest, cache_key)
-            waiting = deque(row for row in newest if row.id not in fresh)
-            if len(waiting) >= BACKLOG_TRACES:
-                self._cache.second_reader.start()
+            waiting = [row for row in newest if row.id not in fresh]
             ready: Sequence[Row[Any]] = [row for row in newest if row.id in fresh]
             # Ingest waits while a batch is saved, so it is kept small unless a search is waiting too.
             ready = ready if self._catching_up.locked() else within_budget(ready)
             entries = {(row.id, row.received_ns): fresh[row.id] for row in ready}
             # The second reader works from the other end, also while this batch is saved.
-            own = within_budget(list(waiting))
+            self._cache.share(connection, waiting, cache_key)
+            own = within_budget(waiting)
             stored = read_chunks(connection, [row.id for row in own])
             for row in own:
-                self._cache.share(connection, waiting, cache_key)
-                entries[row.id, row.received_ns] = self._cache.compute(waiting.popleft(), stored[row.id], cache_key)
+                entries[row.id, row.received_ns] = self._cache.compute(row, stored[row.id], cache_key)
                 if not keep_going():
                     break
-            self._cache.share(connection, waiting, cache_key)
         with self._database.write(LOCK) as connection:
             save_facts(connection, entries, cache_key)
         self._cache.forget([row for row in newest if (row.id, row.received_ns) in entries], cache_key)
