@@ -77,9 +77,9 @@ class Repeats:
     def _add(self, data: bytes, pair: KeyValue) -> _Attribute:
         place, value = place_of(key := pair.key), pair.value
         # A request's whole body is rarely read when its messages are listed too.
-        if place or len(data) < _LONG_BYTES or not value.HasField("string_value"):
-            value = value.string_value or decoded(value)
-        added = self._known[data] = _Attribute(key, value, *place) if place else _Attribute(key, value)
+        can_wait = not place and len(data) >= _LONG_BYTES and value.HasField("string_value")
+        kept = value if can_wait else value.string_value or decoded(value)
+        added = self._known[data] = _Attribute(key, kept, *place) if place else _Attribute(key, kept)
         self._size += len(data)
         return added
 
