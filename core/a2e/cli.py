@@ -7,13 +7,14 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
-from importlib.metadata import version
-
-from cyclopts import App, CycloptsError, Group, Parameter
-from cyclopts.exceptions import RepeatArgumentError, UnusedCliTokensError
+from typing import TYPE_CHECKING
 
 from a2e import private_server
 from a2e.errors import A2EError, UsageError
+
+# Libraries are imported only once a private server has begun to start, because the command will wait for that.
+if TYPE_CHECKING:
+    from cyclopts import App, CycloptsError
 
 # Only the chosen command is imported, so each line carries the help that `a2e --help` shows.
 GROUPS = {
@@ -77,14 +78,22 @@ def show_version(*, json: bool = False) -> None:
     Args:
         json: Print it as JSON.
     """
-    print(f'{{"version": "{version("a2e")}"}}' if json else f"a2e {version('a2e')}")
+    print(f'{{"version": "{_version()}"}}' if json else f"a2e {_version()}")
 
 
-def build_app() -> App:
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("a2e")
+
+
+def build_app() -> "App":
+    from cyclopts import App, Group, Parameter
+
     app = App(
         name="a2e",
         help="A2E, the Agent Auditing Engine: what did this agent really do, and is the new version better?",
-        version=lambda: version("a2e"),
+        version=_version,
         default_parameter=Parameter(negative=()),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
@@ -106,11 +115,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Escape characters that the locale cannot encode.
     try:
         with private_server.started_early() if arguments is None and _may_need_server(sys.argv[1:]) else nullcontext():
-            code = build_app()(arguments, exit_on_error=False, print_error=False)
+            code = _run(arguments)
         sys.stdout.flush()
-    except CycloptsError as error:
-        print(f"a2e: {_wrong_use(error)}", file=sys.stderr)
-        code = UsageError.exit_code
     except A2EError as error:
         print(f"a2e: {error}", file=sys.stderr)
         code = error.exit_code
@@ -122,13 +128,25 @@ def main(arguments: Sequence[str] | None = None) -> None:
     sys.exit(code or 0)
 
 
+def _run(arguments: Sequence[str] | None) -> int | None:
+    from cyclopts import CycloptsError
+
+    try:
+        code: int | None = build_app()(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        raise UsageError(_wrong_use(error)) from None
+    return code
+
+
 def _may_need_server(words: Sequence[str]) -> bool:
     flags = {word.partition("=")[0] for word in words}
     return bool(words) and words[0] in _SLOW_TO_LOAD and flags.isdisjoint(_NO_PRIVATE_SERVER)
 
 
-def _wrong_use(error: CycloptsError) -> str:
+def _wrong_use(error: "CycloptsError") -> str:
     """The argument parser's message, reworded where it speaks of tokens."""
+    from cyclopts.exceptions import RepeatArgumentError, UnusedCliTokensError
+
     commas = "Several values take commas and no spaces, as in --agent agno,langgraph."
     if isinstance(error, UnusedCliTokensError):
         usage = " ".join(["a2e", *(error.command_chain or ()), "--help"])

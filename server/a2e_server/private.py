@@ -38,10 +38,9 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     # A long command ends by waiting for a summary, whose intervals need this slow import.
-    preload = threading.Timer(1, import_module, ["scipy.special"])
-    preload.start()
+    threading.Timer(1, import_module, ["scipy.special"]).start()
     server.run(sockets)
-    preload.cancel()
+    os._exit(0)  # The store is closed. The command would wait a tenth of a second more for Python to free its objects.
 
 
 if __name__ == "__main__":
