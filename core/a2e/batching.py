@@ -44,18 +44,20 @@ class _Batch(Generic[T]):
 
 
 class GroupCommit(Generic[T]):
-    """Items that arrive during one call of `save` share the next. A lone item does not wait for company.
+    """Items that arrive during one call of `save` share the next, up to `most`. A lone item does not wait.
 
     If a call fails or is cancelled, the next owner of one of its items repeats it, so `save` must be repeatable.
     """
 
-    def __init__(self, save: Callable[[Sequence[T]], Awaitable[None]]) -> None:
-        self._save = save
+    def __init__(self, save: Callable[[Sequence[T]], Awaitable[None]], most: int) -> None:
+        self._save, self._most = save, most
         self._open: _Batch[T] = _Batch()
         self._saving = asyncio.Lock()
 
     async def save(self, item: T) -> None:
         """Returns once the item is saved."""
+        if len(self._open.items) >= self._most:
+            self._open = _Batch()
         batch = self._open
         batch.items.append(item)
         async with self._saving:

@@ -40,11 +40,11 @@ async def test_waiting_items_share_a_commit_which_outlives_the_owner_that_began_
         await asyncio.sleep(0)
         saved.append(list(items))
 
-    commits = GroupCommit(save)
-    owners = [asyncio.create_task(commits.save(number)) for number in range(4)]
+    commits = GroupCommit(save, most=3)
+    owners = [asyncio.create_task(commits.save(number)) for number in range(6)]
     await asyncio.wait(owners)
-    assert saved == [[0], [1, 2, 3]]
-    assert [owner.cancelled() for owner in owners] == [False, True, False, False]
+    assert saved == [[0], [1, 2, 3], [4, 5]]
+    assert [owner.cancelled() for owner in owners] == [False, True, False, False, False, False]
 
 
 @pytest.mark.parametrize(

@@ -1,43 +1,19 @@
 """Running coroutines together, and cancelling them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Coroutine, Iterable
 
 from a2e.errors import A2EError
 
-_Work = Coroutine[object, object, None]
 
-
-@asynccontextmanager
-async def _task_group() -> AsyncIterator[asyncio.TaskGroup]:
-    """The first task to raise an `A2EError` cancels the others, and that error is raised as it is."""
+async def run_together(coroutines: Iterable[Coroutine[object, object, None]]) -> None:
+    """The first of them to raise an `A2EError` cancels the others, and that error is raised as it is."""
     try:
         async with asyncio.TaskGroup() as group:
-            yield group
+            for coroutine in coroutines:
+                group.create_task(coroutine)
     except* A2EError as errors:
         raise errors.exceptions[0] from None
-
-
-async def run_together(coroutines: Iterable[_Work]) -> None:
-    async with _task_group() as group:
-        for coroutine in coroutines:
-            group.create_task(coroutine)
-
-
-@asynccontextmanager
-async def one_behind() -> AsyncIterator[Callable[[Callable[[], _Work]], Awaitable[None]]]:
-    """Gives a function that starts work in the background, once the work that it started before has ended."""
-    last: asyncio.Task[None] | None = None
-
-    async def start(work: Callable[[], _Work]) -> None:
-        nonlocal last
-        if last:
-            await asyncio.wait([last])
-        last = group.create_task(work())
-
-    async with _task_group() as group:
-        yield start
 
 
 async def run_until(interruption: Awaitable[object], work: Awaitable[object]) -> bool:

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain, product
+from math import ceil
 from typing import Literal
 
 from a2e.batching import GroupCommit
@@ -19,7 +19,7 @@ from a2e_eval.scoring.case import score_case
 from a2e_eval.scoring.stored import evaluate_experiment
 from a2e_monitor.models.blame import Cause
 from a2e_monitor.storing import store_traces
-from a2e_task.runner.concurrency import grace_period, one_behind, run_together, run_until
+from a2e_task.runner.concurrency import grace_period, run_together, run_until
 from a2e_task.runner.events import ExperimentEnded, ExperimentStarted, Listener, RequestsAdapted, TrialEnded
 from a2e_task.runner.executor import Executor, Workers
 from a2e_task.runner.plan import ExperimentPlan
@@ -55,7 +55,8 @@ class ExperimentRunner:
     """Whether the fault is a wrong key, model name, address or agent."""
 
     def __post_init__(self) -> None:
-        self._commits = GroupCommit(self._store)
+        # Half the workers run while the other half's trials are stored. In one commit, all would wait together.
+        self._commits = GroupCommit(self._store, most=max(8, ceil(self.plan.config.concurrency / 2)))
 
     @property
     def spend_usd(self) -> float:
@@ -136,9 +137,7 @@ class ExperimentRunner:
         return self.halt.is_set() or bool(workers.budget and workers.budget.spent)
 
     async def _work(self, workers: Workers, queue: Iterator[tuple[Sample, int]]) -> None:
-        """A trial is stored while the next one runs, unless its scores decide whether there is a next one."""
-        can_overlap = not self.plan.judges and not self.plan.early_stop
-        async with workers.open_worker() as worker, one_behind() as behind:
+        async with workers.open_worker() as worker:
             for sample, repeat in queue:
                 if self._must_stop(workers):
                     return
@@ -152,21 +151,17 @@ class ExperimentRunner:
                     # Only a user's own agent stops a run with no cause, or before its clock has started.
                     cannot_start = stop.cause is None or result.trial.latency_s is None
                     self._fail(_error_for(stop.reason, stop.cause), is_mistyped=cannot_start or stop.cause in _MISTYPED)
-                ending = partial(self._end, workers, sample, result)
-                await (behind(ending) if can_overlap else ending())
-
-    async def _end(self, workers: Workers, sample: Sample, result: TrialResult) -> None:
-        result.trial.earlier += workers.under_way.lost_before(result.trial)
-        await self._store_and_score(sample, result)
-        workers.under_way.end(result.trial)
-        if workers.budget and self.plan.judges:
-            workers.budget.charge(sum(each.usage.charged_usd for each in result.trial.scores if each.usage))
-        await self._store_adaptations(result.adaptations)
-        await self._check_judges()
-        self._progress.add(result.trial)
-        if self.plan.early_stop:
-            self.plan.early_stop.add(result.trial)
-        await self.emit(TrialEnded(result, after_fault=self._fault is not None))
+                result.trial.earlier += workers.under_way.lost_before(result.trial)
+                await self._store_and_score(sample, result)
+                workers.under_way.end(result.trial)
+                if workers.budget and self.plan.judges:
+                    workers.budget.charge(sum(each.usage.charged_usd for each in result.trial.scores if each.usage))
+                await self._store_adaptations(result.adaptations)
+                await self._check_judges()
+                self._progress.add(result.trial)
+                if self.plan.early_stop:
+                    self.plan.early_stop.add(result.trial)
+                await self.emit(TrialEnded(result, after_fault=self._fault is not None))
 
     async def _store_and_score(self, sample: Sample, result: TrialResult) -> None:
         """Store the spans, the trial, then its scores. The trial is paid for, so it never waits for a slow metric."""
