@@ -54,27 +54,25 @@ def assert_all_are_found(store):
     ]
 
 
-@pytest.mark.parametrize("cause", ["burst", "backlog"])
-def test_what_it_has_read_is_not_read_again_and_it_ends_when_idle(store, reader, monkeypatch, cause):
+def share_backlog(store):
+    save_backlog(store)
+    facts = store.traces.facts.cache
+    with store.database.read() as connection:
+        facts.share(connection, connection.execute(select(traces)).all(), facts.cache_key())
+
+
+def test_what_it_has_read_is_not_read_again_and_it_ends_when_idle(store, reader, monkeypatch):
     monkeypatch.setattr(second_reader, "IDLE_S", 0.1)
-    monkeypatch.setattr(cache, "BURST_SPANS", 2 * COUNT + (cause != "burst"))
-    # Holding its lock keeps it from finding itself idle before it has the traces.
-    with reader._changed:
-        save_backlog(store)
-        assert reader.is_running == (cause == "burst")
-        if cause == "backlog":
-            facts = store.traces.facts.cache
-            with store.database.read() as connection:
-                facts.share(connection, connection.execute(select(traces)).all(), facts.cache_key())
+    with reader._changed:  # So that it cannot find itself idle before it has the traces.
+        share_backlog(store)
     wait_until_all_are_read(store)
-    wait_until(lambda: not processes(), "the second reader to end", 120)
+    wait_until(lambda: not processes(), "the second reader to end")
     monkeypatch.setattr(cache, "read_entry", None)
     assert_all_are_found(store)
 
 
-def test_a_trace_that_grows_after_it_was_read_ahead_is_read_again(store, reader, monkeypatch):
-    monkeypatch.setattr(cache, "BURST_SPANS", 1)
-    save_backlog(store)
+def test_a_trace_that_grows_after_it_was_read_is_read_again(store, reader):
+    share_backlog(store)
     wait_until_all_are_read(store)
     [first] = store.traces.list_traces("p", TraceFilter(order="asc", limit=1)).data
     root = Span(trace_id=bytes.fromhex(first.trace_id), span_id=bytes.fromhex(first.root_span_id))

@@ -21,19 +21,16 @@ class Export(NamedTuple):
     """What to store in place of the body, when the request comes back from redaction."""
 
 
-def ingest(
-    exports: Sequence[Export], traces: Traces, rules: RuleCache, *, is_crowded: bool = False
-) -> list[Decoded | Unredacted | Refused]:
+def ingest(exports: Sequence[Export], traces: Traces, rules: RuleCache) -> list[Decoded | Unredacted | Refused]:
     """Decode and check the requests, then commit all their valid spans and log records in one transaction.
 
-    A request that needs redaction is handed back, so that it is redacted without holding up the others. `is_crowded`
-    says that waiting requests hold much memory.
+    A request that needs redaction is handed back, so that it is redacted without holding up the others.
     """
     decoded = [export.redacted or _decode(export) for export in exports]
     screened = iter(rules.screen([each for each in decoded if isinstance(each, Decoded)]))
     results = [each if isinstance(each, Refused) else next(screened) for each in decoded]
     groups = [(result, group) for result in results if isinstance(result, Decoded) for group in result.groups]
-    conflicts = traces.save([group for _, group in groups], read_ahead=not is_crowded) if groups else []
+    conflicts = traces.save([group for _, group in groups]) if groups else []
     for (result, group), conflicting_ids in zip(groups, conflicts, strict=True):
         result.record_commit(group, conflicting_ids)
     return results

@@ -160,9 +160,8 @@ class IngestQueue:
 
     def _commit(self, requests: Sequence[_Request]) -> Sequence[Decoded | Unredacted | Exception]:
         """Runs on the writer thread. An unexpected error fails only the request that causes it."""
-        exports, is_crowded = [request.export for request in requests], self.held > limits.HELD_BYTES // 4
         try:
-            results = ingest(exports, self._traces, self.rules, is_crowded=is_crowded)
+            results = ingest([request.export for request in requests], self._traces, self.rules)
         except Unavailable:
             raise
         except Exception as error:  # noqa: BLE001

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 from sqlalchemy import Connection, Executable, bindparam, insert, select, update
@@ -18,8 +18,7 @@ from a2e_server.store.sql.database import insert_tuples, new_keys
 from a2e_server.store.sql.limits import batched
 from a2e_server.store.tables.traces import FIRST_TIME_NS, NOT_INDEXED, chunks, logs, projects, spans, traces
 from a2e_server.store.traces.chunks import read_spans
-from a2e_server.store.traces.facts.second_reader import Job
-from a2e_server.store.traces.payloads import Chunk, Group, NewLog, NewSpan, Packed, pack
+from a2e_server.store.traces.payloads import Group, NewLog, NewSpan, Packed, pack
 from a2e_server.store.traces.rows import add_to_counts, locked
 
 # A trace is compacted once nothing has arrived for this long. The wait grows with its size, so that a long
@@ -72,11 +71,7 @@ class _Trace:
     bodies: dict[bytes, bytes | memoryview] = field(default_factory=dict)
     log_ids: set[bytes] = field(default_factory=set)
     added: int = 0
-    new_chunks: list[Chunk] = field(default_factory=list)
-
-    @property
-    def has_root(self) -> bool:
-        return self.head_rank is not None and not self.head_rank[0]
+    has_grown: bool = False
 
     def add_spans(self, new: Sequence[NewSpan], session_id: str | None) -> None:
         """The result does not depend on the order in which spans arrive."""
@@ -95,6 +90,7 @@ class _Trace:
     def grow(self, size: int) -> None:
         """A new `received_ns` also makes its facts stale."""
         self.facts_key = NOT_INDEXED if self.span_count else None
+        self.has_grown = True
         self.size += size
         self.received_ns = max(time.time_ns(), self.received_ns + 1)
         self.compact_at_ns = (
@@ -102,15 +98,8 @@ class _Trace:
         )
 
 
-class Saved(NamedTuple):
-    conflicts: list[list[bytes]]
-    """For each group, the span ids that conflict with a different stored span."""
-    whole: dict[tuple[int, int], Job]
-    """The new traces that came with their root, by key and `received_ns`."""
-
-
-def save_groups(connection: Connection, groups: Sequence[Group], packs: Sequence[Packed]) -> Saved:
-    """Add the new items.
+def save_groups(connection: Connection, groups: Sequence[Group], packs: Sequence[Packed]) -> list[list[bytes]]:
+    """Add the new items. Returns, for each group, the span ids that conflict with a different stored span.
 
     If another server starts one of these traces or projects at the same moment, a unique index fails this transaction.
     """
@@ -119,7 +108,7 @@ def save_groups(connection: Connection, groups: Sequence[Group], packs: Sequence
     _start_traces(connection, groups, by_id)
     span_rows: list[tuple[Any, ...]] = []
     log_rows: list[tuple[Any, ...]] = []
-    conflicts = []
+    chunk_rows, conflicts = [], []
     for group, packed in zip(groups, packs, strict=True):
         trace = by_id[group.trace_id]
         new_spans, differing = _new_and_conflicting(group.spans, trace.bodies)
@@ -128,7 +117,7 @@ def save_groups(connection: Connection, groups: Sequence[Group], packs: Sequence
         if not (new := new_spans or new_logs):
             continue
         packed = packed if len(new) == len(group.items) else pack(new)
-        trace.new_chunks.append(Chunk(trace.size, packed.data))
+        chunk_rows.append((trace.id, trace.size, packed.data))
         if new_spans:
             span_rows += [
                 (trace.id, trace.project_id, trace.size + position, *span[:8])
@@ -142,14 +131,9 @@ def save_groups(connection: Connection, groups: Sequence[Group], packs: Sequence
         trace.grow(packed.size)
     insert_tuples(connection, spans, _SPAN_COLUMNS, _escaped(span_rows))
     insert_tuples(connection, logs, _LOG_COLUMNS, log_rows)
-    grown = [trace for trace in by_id.values() if trace.new_chunks]
-    chunk_rows = [(trace.id, *chunk) for trace in grown for chunk in trace.new_chunks]
     insert_tuples(connection, chunks, ("trace", "position", "data"), chunk_rows)
-    _write_traces(connection, grown)
-    whole = [trace for trace in grown if trace.is_new and trace.has_root]
-    return Saved(
-        conflicts, {(each.id, each.received_ns): Job(each.new_chunks, each.size, each.added) for each in whole}
-    )
+    _write_traces(connection, [trace for trace in by_id.values() if trace.has_grown])
+    return conflicts
 
 
 def _log_rows(trace: _Trace, new: Sequence[NewLog], positions: Sequence[int]) -> Iterator[tuple[Any, ...]]:

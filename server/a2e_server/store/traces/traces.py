@@ -56,18 +56,15 @@ class Traces:
         self._database = database
         self.facts = FactTable(database, prices)
 
-    def save(self, groups: Sequence[Group], *, read_ahead: bool = True) -> list[list[bytes]]:
+    def save(self, groups: Sequence[Group]) -> list[list[bytes]]:
         """When it returns, every span and log record is on disk; when it raises, none was added.
 
         A repeated item changes nothing. Nor does another span with a stored one's ids, but the result names it: for
-        each group, the ids of such spans. With `read_ahead`, a burst may start the second reader, which takes memory.
+        each group, the ids of such spans.
         """
         packs = [payloads.pack(group.items) for group in groups]
         self._database.check_room(sum(len(each.data) + _ROW_BYTES * len(each.positions) for each in packs))
-        saved = self._database.write_retrying(lambda connection: save_groups(connection, groups, packs))
-        if read_ahead:
-            self.facts.cache.read_ahead(saved.whole)
-        return saved.conflicts
+        return self._database.write_retrying(lambda connection: save_groups(connection, groups, packs))
 
     def count_rejections(self, new: Sequence[Rejection]) -> None:
         with self._database.write("rejections") as connection:

@@ -7,7 +7,7 @@ import math
 import threading
 import time
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -38,8 +38,6 @@ _UNSAVED_BYTES, _UNSAVED_S = 32 << 20, 300
 BACKLOG_TRACES, _SHARED_BYTES = 80, 4 << 20
 # The most that a request shares with it at a time.
 _SHARED_TRACES = 200
-# So many spans in one second are more than one core can index.
-BURST_SPANS = 1500
 _SAVED = select(*trace_facts.c["trace", "received_ns", "cache_key", "data", "is_cut", "input", "output"])
 
 
@@ -54,7 +52,6 @@ class FactsCache:
         self._versions = zlib.crc32(f"{TRAJECTORY_READER} {version('genai-prices')}".encode())
         self._unsaved: TTLCache[EntryKey, Entry] = TTLCache(_UNSAVED_BYTES, _UNSAVED_S, getsizeof=_size)
         self._lock = threading.Lock()
-        self._second = self._arrived_spans = 0
         # One lock for each trace being read, so that concurrent requests read it once.
         self._computing: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
 
@@ -100,20 +97,6 @@ class FactsCache:
                     (row.id, row.received_ns, cache_key): Job(stored[row.id], row.size, row.span_count)
                     for row in reversed(chosen)
                 }
-            )
-
-    def read_ahead(self, arrived: Mapping[tuple[int, int], Job]) -> None:
-        """In a burst, the second reader reads these whole traces, by key and `received_ns`, while more are stored."""
-        if (second := int(time.monotonic())) != self._second:
-            self._second, self._arrived_spans = second, 0
-        self._arrived_spans += sum(job.span_count for job in arrived.values())
-        with self._lock:
-            has_room = self._unsaved.currsize < _UNSAVED_BYTES / 2
-        if self._arrived_spans >= BURST_SPANS and has_room:
-            cache_key = self.cache_key()
-            self.second_reader.start()
-            self.second_reader.offer(
-                {(*key, cache_key): job for key, job in arrived.items() if job.size <= _SHARED_BYTES}
             )
 
     def fresh(self, connection: Connection, rows: Sequence[Row[Any]], cache_key: int) -> dict[int, Entry]:

@@ -24,8 +24,6 @@ from a2e_server.store.traces.payloads import Chunk
 IDLE_S = 60
 # About how many spans it gets at a time.
 _BATCH_SPANS = 150
-# About a second's work.
-_PLENTY_SPANS = 2000
 
 log = logging.getLogger(__name__)
 
@@ -72,12 +70,6 @@ class SecondReader:
         with self._changed:
             self._jobs = jobs
             self._changed.notify()
-
-    def offer(self, jobs: dict[EntryKey, Job]) -> None:
-        """Read these after whatever is waiting, unless that is plenty."""
-        with self._changed:
-            if self._process and sum(job.span_count for job in self._jobs.values()) < _PLENTY_SPANS:
-                self.assign(jobs | self._jobs)
 
     def withdraw(self, key: EntryKey) -> None:
         with self._changed:
