@@ -24,7 +24,7 @@ from a2e.records.scores import Score
 from a2e.records.summary import Summary, TrialCounts
 from a2e_eval.bundles import layout
 from a2e_eval.bundles.places import reading
-from a2e_eval.bundles.trace_lines import Line, batches_in, read_lines, within
+from a2e_eval.bundles.trace_lines import Line, batches_in, read_lines, within_limit
 from a2e_eval.experiment_data import ExperimentData
 from a2e_monitor.otlp_json import parse_request
 
@@ -182,10 +182,10 @@ class _Reader:
     @contextmanager
     def reading_traces(self) -> Iterator[_Batches]:
         """The reading starts now, and goes on while the other files are checked."""
-        path, longest = self.folder / "traces.jsonl", layout.MAX_DOCUMENT_BYTES
+        path = self.folder / "traces.jsonl"
         size = path.stat().st_size if _is_plain(path) else 0
         with all_cores("reading a bundle", is_worth_it=size >= MANY_BYTES) as pool:
-            yield pool.map(partial(read_lines, path, longest), batches_in(path, longest) if size else ())
+            yield pool.map(partial(read_lines, path), batches_in(path) if size else ())
 
     def _traces(self, batches: _Batches) -> list[tuple[int, str]]:
         """Each line's offset and trace id, up to the first bad one."""
@@ -219,7 +219,7 @@ class _Reader:
 
     def _parsed(self, where: str, parse: Callable[[bytes], T], data: bytes) -> T | None:
         try:
-            return parse(within(layout.MAX_DOCUMENT_BYTES, data))
+            return parse(within_limit(data))
         except ValidationError as error:
             fault = error.errors()[0]
             cause = " ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))

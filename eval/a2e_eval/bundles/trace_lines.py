@@ -10,6 +10,7 @@ import zstandard
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from a2e.errors import UsageError
+from a2e_eval.bundles import layout
 from a2e_monitor.otlp_json import parse_request, to_json
 from a2e_monitor.signals import LOGS, SPANS, Signal, attach_logs, attached_logs
 
@@ -30,33 +31,33 @@ def write_lines(traces: Sequence[bytes]) -> bytes:
     return b"".join([orjson.dumps(to_json(trace), option=orjson.OPT_APPEND_NEWLINE) for trace in ordered])
 
 
-def batches_in(path: Path, longest: int) -> Iterator[range]:
+def batches_in(path: Path) -> Iterator[range]:
     """The file's bytes, cut between lines."""
     start, size = 0, path.stat().st_size
     with path.open("rb") as file:
         while start < size:
-            end = min(size, file.seek(start + BATCH_BYTES) + len(file.readline(longest + 1)))
+            end = min(size, file.seek(start + BATCH_BYTES) + len(file.readline(layout.MAX_DOCUMENT_BYTES + 1)))
             yield range(start, end)
             start = end
 
 
-def read_lines(path: Path, longest: int, batch: range) -> tuple[list[Line], str | None]:
+def read_lines(path: Path, batch: range) -> tuple[list[Line], str | None]:
     """The lines that start in `batch` up to the first bad one, and what is wrong with that."""
     lines = list[Line]()
     with path.open("rb") as file:
         file.seek(batch.start)
         while (offset := file.tell()) in batch:
             try:
-                request = parse_request(within(longest, file.readline(longest + 1)))
+                request = parse_request(within_limit(file.readline(layout.MAX_DOCUMENT_BYTES + 1)))
                 lines.append(Line(offset, _trace_id(request), zstandard.compress(request.SerializeToString(), 1)))
             except UsageError as error:
                 return lines, str(error)
     return lines, None
 
 
-def within(longest: int, data: bytes) -> bytes:
-    if len(data) > longest:
-        raise UsageError(f"it is over the limit of {longest >> 30} GiB")
+def within_limit(data: bytes) -> bytes:
+    if len(data) > layout.MAX_DOCUMENT_BYTES:
+        raise UsageError(f"it is over the limit of {layout.MAX_DOCUMENT_BYTES >> 30} GiB")
     return data
 
 
